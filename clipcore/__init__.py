@@ -1,0 +1,48 @@
+"""ClipDesk's CLIP engine. Each name is imported on first use, so importing this is quick."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from clipcore.checkpoints.catalogue import list_models as list_models
+    from clipcore.errors import ClipError as ClipError
+    from clipcore.inputs.files import Unreadable as Unreadable
+    from clipcore.model.clip import CLIP as CLIP
+    from clipcore.model.config import CLIPConfig as CLIPConfig
+    from clipcore.model.config import TowerConfig as TowerConfig
+    from clipcore.runtime.devices import list_devices as list_devices
+    from clipcore.runtime.loading import load as load
+    from clipcore.runtime.model import Model as Model
+    from clipcore.zeroshot.classifier import Classification as Classification
+    from clipcore.zeroshot.classifier import Classifier as Classifier
+    from clipcore.zeroshot.evaluation import evaluate as evaluate
+    from clipcore.zeroshot.evaluation import evaluate_captions as evaluate_captions
+    from clipcore.zeroshot.labels import read_labels as read_labels
+
+_MODULE_OF = {
+    "CLIP": "model.clip",
+    "CLIPConfig": "model.config",
+    "Classification": "zeroshot.classifier",
+    "Classifier": "zeroshot.classifier",
+    "ClipError": "errors",
+    "Model": "runtime.model",
+    "TowerConfig": "model.config",
+    "Unreadable": "inputs.files",
+    "evaluate": "zeroshot.evaluation",
+    "evaluate_captions": "zeroshot.evaluation",
+    "list_devices": "runtime.devices",
+    "list_models": "checkpoints.catalogue",
+    "load": "runtime.loading",
+    "read_labels": "zeroshot.labels",
+}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'clipcore' has no attribute {name!r}")
+    return getattr(import_module(f"clipcore.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,27 @@
+"""The errors that a user can act on."""
+
+
+class ClipError(Exception):
+    """Base class. The message names the thing, the cause and the way out."""
+
+
+class UsageError(ClipError, ValueError):
+    """A call that is wrong as written, such as an unknown device or an empty label list."""
+
+
+class CheckpointError(ClipError):
+    """A model that can't be found, downloaded or loaded."""
+
+
+class ImageError(ClipError):
+    """An image that can't be read."""
+
+
+class Cancelled(ClipError):
+    """Work that the user stopped."""
+
+
+def describe(error: BaseException) -> str:
+    """Give the cause of a library's exception in one line, without its number or path."""
+    text = getattr(error, "strerror", None) or str(error)
+    return text.strip().partition("\n")[0].rstrip(".") or type(error).__name__

@@ -1,0 +1,74 @@
+"""The two encoders, which share block code but no weights."""
+
+import torch
+from torch import Tensor, nn
+
+from clipcore.model.config import CLIPConfig, TowerConfig
+from clipcore.model.layers import AttentionPool, Block, Dense, Norm, learned
+
+
+def _blocks(tower: TowerConfig, causal: bool, dropout: float) -> nn.Sequential:
+    return nn.Sequential(*(Block(tower, causal, dropout) for _ in range(tower.layers)))
+
+
+class ImageTower(nn.Module):
+    """A vision transformer: (batch, channels, size, size) -> (batch, embed_dim)."""
+
+    def __init__(self, config: CLIPConfig) -> None:
+        super().__init__()
+        tower = config.image
+        pooled = config.image_readout == "attention_pool"
+        self.patch_size = config.patch_size
+        self.patches = Dense(
+            config.channels * config.patch_size**2, tower.width, bias=config.patch_bias
+        )
+        self.class_token = None if pooled else learned(tower.width)
+        self.positions = learned(config.num_patches + (not pooled), tower.width)
+        self.dropout = nn.Dropout(config.dropout)
+        self.first_norm = Norm(tower) if config.norm_before_blocks else nn.Identity()
+        self.blocks = _blocks(tower, causal=False, dropout=config.dropout)
+        self.last_norm = Norm(tower)
+        self.head = (
+            AttentionPool(tower) if pooled else Dense(tower.width, config.embed_dim, bias=False)
+        )
+
+    def forward(self, images: Tensor) -> Tensor:
+        # A convolution whose stride equals its kernel is a matrix product on the patches.
+        # Like the convolution, `unfold` drops a margin that is narrower than a patch.
+        size = self.patch_size
+        grid = images.unfold(2, size, size).unfold(3, size, size).permute(0, 2, 3, 1, 4, 5)
+        x = self.patches(grid.flatten(3).flatten(1, 2))
+        if self.class_token is not None:
+            x = torch.cat([self.class_token.expand(len(x), 1, -1), x], dim=1)
+        x = self.blocks(self.first_norm(self.dropout(x + self.positions)))
+        return self.head(self.last_norm(x if self.class_token is None else x[:, 0]))
+
+
+class TextTower(nn.Module):
+    """A text transformer: (batch, tokens) ids -> (batch, embed_dim)."""
+
+    def __init__(self, config: CLIPConfig) -> None:
+        super().__init__()
+        tower = config.text
+        self.readout = config.text_readout
+        self.end_token = config.end_token
+        self.tokens = nn.Embedding.from_pretrained(
+            learned(config.vocab_size, tower.width), freeze=False
+        )
+        self.positions = learned(config.max_text_len, tower.width)
+        self.dropout = nn.Dropout(config.dropout)
+        self.blocks = _blocks(tower, config.causal, config.dropout)
+        self.last_norm = Norm(tower)
+        self.head = Dense(tower.width, config.embed_dim, bias=config.text_projection_bias)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        # A loaded token table stays in its file, whatever device and type the rest has.
+        x = self.tokens(tokens.to(self.tokens.weight.device)).to(self.positions)
+        x = self.blocks(self.dropout(x + self.positions[: tokens.shape[1]]))
+        return self.head(self.last_norm(self._read_out(x, tokens)))
+
+    def _read_out(self, x: Tensor, tokens: Tensor) -> Tensor:
+        if self.readout == "last":
+            return x[:, -1]
+        marks = (tokens == self.end_token).int() if self.readout == "end_token" else tokens
+        return x[torch.arange(len(x), device=x.device), marks.argmax(dim=1).to(x.device)]
