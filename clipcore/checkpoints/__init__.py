@@ -1,0 +1,1 @@
+"""Turns published checkpoints into a config with its weights."""

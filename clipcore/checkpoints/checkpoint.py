@@ -1,0 +1,86 @@
+"""A model on disk, checked against its own config."""
+
+import hashlib
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from clipcore.checkpoints import huggingface, layout, names
+from clipcore.checkpoints.weights import open_weights
+from clipcore.errors import CheckpointError
+from clipcore.model.clip import CLIP
+
+_TOKEN_TABLE = "text.tokens.weight"
+# Rounding before the first block is magnified by every block after it: in bf16 it takes some
+# photos to a cosine of 0.997. These layers are under 1% of the work.
+_ALWAYS_FLOAT32 = ("image.patches", "image.class", "image.positions", "image.first_norm", "logit_")
+
+
+class Checkpoint:
+    """Opening one reads no weights, but refuses any missing, extra or misshapen tensor."""
+
+    def __init__(self, folder: Path) -> None:
+        files = layout.weight_files(folder)
+        self.folder = folder
+        self.config = huggingface.read_config(folder / layout.CONFIG)
+        self.preprocessing = huggingface.read_preprocessing(folder, self.config)
+        self.fingerprint = _fingerprint(files, self.config, self.preprocessing)
+        self._stored = open_weights(files)
+        self._sources = {
+            name: names.source_of(name, tuple(tensor.shape), self.config)
+            for name, tensor in self._skeleton().state_dict().items()
+        }
+        self._check()
+
+    def network(self, device: str = "cpu", dtype: torch.dtype = torch.float32) -> CLIP:
+        """Build the network for inference. It takes float32 images, whatever `dtype` is.
+
+        Its token table stays in the file, on the CPU.
+        """
+        network = self._skeleton()
+        state = {}
+        for name, empty in network.state_dict().items():
+            source = self._sources[name]
+            if name == _TOKEN_TABLE:
+                state[name] = self._stored[source.names[0]].map()
+            else:
+                kept = torch.float32 if name.startswith(_ALWAYS_FLOAT32) else dtype
+                state[name] = self._read(source, kept).reshape(empty.shape).to(device)
+        network.load_state_dict(state, assign=True)
+        return network.eval().requires_grad_(False)
+
+    def _skeleton(self) -> CLIP:
+        with torch.device("meta"):
+            return CLIP(self.config)
+
+    def _read(self, source: names.Source, dtype: torch.dtype) -> Tensor:
+        parts = [self._stored[name].read().to(dtype) for name in source.names]
+        tensor = torch.cat(parts) if len(parts) > 1 else parts[0]
+        return tensor[source.rows] if source.rows else tensor
+
+    def _check(self) -> None:
+        wanted = {name: source.shape for source in self._sources.values() for name in source.names}
+        faults = [f"{name} is missing" for name in wanted if name not in self._stored]
+        for name, stored in self._stored.items():
+            if name not in wanted:
+                if not names.is_derived(name):
+                    faults.append(f"{name} is not part of this architecture")
+            # A single number is stored with the shape () or (1,).
+            elif (stored.shape or (1,)) != (wanted[name] or (1,)):
+                faults.append(f"{name} has the shape {stored.shape} instead of {wanted[name]}")
+        if faults:
+            more = f"; and {len(faults) - 3} more" if len(faults) > 3 else ""
+            raise CheckpointError(
+                f"The weights in {self.folder} don't fit its config.json: "
+                f"{'; '.join(faults[:3])}{more}. Use weights and config of the same model."
+            )
+
+
+def _fingerprint(files: list[Path], *settings: object) -> str:
+    """Changes whenever the weights or settings do, without reading gigabytes to find out."""
+    stamps = [
+        (str(file.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
+        for file, stat in ((file, file.stat()) for file in files)
+    ]
+    return hashlib.sha256(ascii((stamps, settings)).encode()).hexdigest()[:32]

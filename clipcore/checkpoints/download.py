@@ -1,0 +1,114 @@
+"""Downloads a model into the Hugging Face cache. This is ClipDesk's only use of the network."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from clipcore import child
+from clipcore.checkpoints import hub, huggingface, layout, owned
+from clipcore.errors import Cancelled, CheckpointError, describe
+
+
+@dataclass(frozen=True)
+class DownloadProgress:
+    name: str
+    done: int  # Bytes, as is `total`.
+    total: int
+
+
+class Download:
+    """One attempt. It runs in a child process, so even a stalled connection stops at once."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._cancelled = False
+        # The Xet client reports progress in another way, and keeps a second cache.
+        self._child = child.Child(HF_HUB_DISABLE_XET="1", HF_HUB_DISABLE_TELEMETRY="1")
+
+    def run(self, progress: Callable[[DownloadProgress], None] | None = None) -> Path:
+        """Fetch the files that are missing, and return the model's folder."""
+        repository = hub.cached_repository(self._name)
+        parts_of_others = set(repository.glob("blobs/*.incomplete"))
+        try:
+            return self._child.call(_download, self._name, repository.parent, on_report=progress)
+        except child.ChildDied as error:
+            if self._cancelled:
+                raise Cancelled(f"The download of {self._name} was cancelled.") from error
+            raise
+        finally:
+            self._child.close()
+            for part in set(repository.glob("blobs/*.incomplete")) - parts_of_others:
+                with contextlib.suppress(OSError):
+                    part.unlink()
+
+    def cancel(self) -> None:
+        """From any thread: make `run` raise `Cancelled`."""
+        self._cancelled = True
+        self._child.close()
+
+
+def _download(name: str, cache: Path) -> Path:
+    from huggingface_hub import errors
+
+    try:
+        return _fetch_model(name, cache)
+    except CheckpointError:
+        raise
+    except Exception as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if isinstance(error, errors.HFValidationError) or status in (401, 403, 404):
+            raise CheckpointError(
+                f"Hugging Face has no model {name} that you may download. Check the name; for a "
+                "private or gated model, sign in with `hf auth login`."
+            ) from error
+        raise CheckpointError(
+            f"{name} could not be downloaded: {describe(error)}. "
+            "Check your connection and free disk space, then try again."
+        ) from error
+
+
+def _fetch_model(name: str, cache: Path) -> Path:
+    from huggingface_hub import hf_hub_download, list_repo_files
+
+    fetch: Callable[..., Any] = partial(hf_hub_download, name, cache_dir=cache)
+    present = set(list_repo_files(name))
+    if missing := layout.first_missing(present):
+        raise CheckpointError(
+            f"{name} has no {missing}. Choose a CLIP or SigLIP model in the transformers format."
+        )
+    config = Path(fetch(layout.CONFIG))
+    huggingface.read_config(config)  # Refuse another kind of model before its gigabytes.
+
+    weights = [str(layout.first_of(layout.WEIGHTS, present))]
+    if weights[0].endswith(".json"):
+        weights = [shard.name for shard in layout.shards_of(Path(fetch(weights[0])))]
+    small = present & {*layout.PREPROCESSING, *layout.TOKENIZERS, *layout.TOKENIZER_EXTRAS}
+    # The weights come last, so a model that has them has everything.
+    files = [fetch(file, dry_run=True) for file in [*sorted(small), *weights]]
+    needed = [file for file in files if file.will_download]
+    if all(file.will_download for file in files if file.filename in weights):
+        owned.record(name, config.parent.name)
+
+    counter = _byte_counter(name, sum(file.file_size or 0 for file in needed))
+    for file in files:
+        fetch(file.filename, tqdm_class=counter)
+    return config.parent
+
+
+def _byte_counter(name: str, total: int) -> type:
+    """A progress bar class for huggingface_hub that reports one sum over all files."""
+    from tqdm import tqdm
+
+    done = 0
+    child.report(DownloadProgress(name, done, total))
+
+    class Counter(tqdm):  # type: ignore[misc]
+        def update(self, n: float = 1) -> None:
+            nonlocal done
+            done += int(n)
+            child.report(DownloadProgress(name, done, total))
+
+    return Counter
