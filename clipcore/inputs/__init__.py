@@ -1,0 +1,1 @@
+"""Turns files and text into what the towers read."""

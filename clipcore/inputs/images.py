@@ -1,0 +1,62 @@
+"""Opens an image file by what it holds, whatever its name."""
+
+import io
+import stat
+from pathlib import Path
+from typing import BinaryIO
+
+from clipcore.errors import ImageError, describe
+from clipcore.inputs import signatures
+from clipcore.inputs.formats import containers, heic, jxl, pillow, raw, tiff
+from clipcore.inputs.picture import Picture
+
+
+def open_image(source: Path | bytes, short_side: int, *, reduced: bool = False) -> Picture:
+    """Decode a file, or a file's bytes, for use at `short_side` pixels.
+
+    With `reduced`, a JPEG skips the detail that this size can't show. An `ImageError` gives
+    the cause alone, for the caller to put beside the file's name.
+    """
+    try:
+        stream = _open(source)
+    except (OSError, ValueError) as error:
+        raise ImageError(describe(error).lower()) from error
+    with stream:
+        try:
+            return _decode(stream, short_side, 2 * short_side if reduced else None)
+        except ImageError:
+            raise
+        except MemoryError as error:
+            raise ImageError("there is not enough memory to decode it") from error
+        except Exception as error:  # Each decoder fails in ways of its own.
+            raise ImageError(f"it is damaged or can't be decoded ({describe(error)})") from error
+
+
+def _open(source: Path | bytes) -> BinaryIO:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    if not stat.S_ISREG(source.stat().st_mode):  # Opening a pipe would wait for ever.
+        raise ImageError("it is not a file")
+    return source.open("rb")
+
+
+def _decode(stream: BinaryIO, short_side: int, reduce_to: int | None) -> Picture:
+    head = stream.read(signatures.HEAD_BYTES)
+    stream.seek(0)
+    match kind := signatures.format_of(head):
+        case None:
+            raise ImageError(signatures.why_not_an_image(head))
+        case "PNG":
+            return pillow.read_png(stream)
+        case "HEIC":
+            return heic.read(containers.completed(stream, kind))
+        case "AVIF" | "WEBP":
+            return pillow.read(containers.completed(stream, kind), kind)
+        case "JXL":
+            return jxl.read(stream, reduce_to)
+        case "TIFF":
+            return tiff.read(stream, short_side, reduce_to)
+        case "RAW":
+            return raw.read(stream, short_side, reduce_to)
+        case _:
+            return pillow.read(stream, kind, reduce_to)
