@@ -1,0 +1,1 @@
+"""Runs a network on the user's hardware."""

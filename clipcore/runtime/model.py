@@ -1,0 +1,88 @@
+"""A loaded model, as every feature sees it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from clipcore.errors import ImageError
+from clipcore.inputs.files import PathLike, Unreadable
+from clipcore.inputs.picture import Pixels
+from clipcore.runtime.options import ModelInfo
+from clipcore.runtime.pipeline import Decoded, ImageSource, Recipe, decode_ahead
+
+T = TypeVar("T")
+Vectors = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Encoded:
+    path: str | None
+    vector: Vectors
+    thumbnail: bytes | None
+
+
+def several(items: T | Iterable[T]) -> Iterable[T]:
+    """Take a lone text, path or image as a list of one, not as its characters."""
+    lone = isinstance(items, str | bytes | Image.Image) or not isinstance(items, Iterable)
+    return [items] if lone else items  # type: ignore[list-item, return-value]
+
+
+class Model(ABC):
+    """It owns its tokenizer and preprocessing, so they can't be mismatched."""
+
+    @property
+    @abstractmethod
+    def info(self) -> ModelInfo: ...
+
+    @abstractmethod
+    def encode_texts(self, texts: Iterable[str]) -> Vectors:
+        """(texts, dim) float32 unit vectors. A text past the context is cut."""
+
+    @abstractmethod
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        """The tokens that each text needs. More than `info.context` means that it gets cut."""
+
+    @abstractmethod
+    def encode_pixels(self, pixels: Pixels) -> Vectors:
+        """(images, size, size, 3) -> (images, dim)."""
+
+    def encode_images(self, images: Iterable[PathLike | bytes | Image.Image]) -> Vectors:
+        """(images, dim) float32 unit vectors. Raises `ImageError` for an unreadable image."""
+        vectors = []
+        with closing(self.stream_images(several(images))) as batches:
+            for batch in batches:
+                for image in batch:
+                    if isinstance(image, Unreadable):
+                        raise ImageError(str(image))
+                    vectors.append(image.vector)
+        return np.array(vectors, np.float32).reshape(-1, self.info.dim)
+
+    def stream_images(
+        self,
+        images: Iterable[ImageSource | Unreadable],
+        *,
+        thumbnails: bool = False,
+        batch_size: int | None = None,
+    ) -> Generator[list[Encoded | Unreadable], None, None]:
+        """Yield one result for each image, in order, a batch at a time.
+
+        While a slow file is decoded the batches are empty, which lets a caller do other work.
+        """
+        info = self.info
+        recipe = Recipe(info.preprocessing, info.precision == "fast", thumbnails)
+        with closing(decode_ahead(images, recipe, batch_size or info.batch_size)) as batches:
+            for batch in batches:
+                pixels = [image.pixels for image in batch if isinstance(image, Decoded)]
+                vectors = iter(self.encode_pixels(np.stack(pixels)) if pixels else ())
+                yield [
+                    Encoded(image.path, next(vectors), image.thumbnail)
+                    if isinstance(image, Decoded)
+                    else image
+                    for image in batch
+                ]
