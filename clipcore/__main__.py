@@ -1,0 +1,5 @@
+"""Runs the command line as `python -m clipcore`."""
+
+from clipcore.cli.main import main
+
+main()

@@ -1,0 +1,28 @@
+"""The entry point, where an error becomes a message with an exit status."""
+
+import io
+import logging
+import sys
+
+from clipcore.cli.commands import commands
+from clipcore.cli.output import printable
+from clipcore.errors import ClipError, UsageError
+
+log = logging.getLogger("clipcore")
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"{record.levelname.lower()}: {printable(record.getMessage())}", file=sys.stderr)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Labels come in any script, and a file name need not be valid in any encoding.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    log.addHandler(_Messages())
+    try:
+        commands(prog_name="clipcore")
+    except ClipError as error:
+        log.error("%s", error)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

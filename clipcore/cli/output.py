@@ -1,0 +1,83 @@
+"""Prints results to standard output."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from rich.cells import cell_len, set_cell_size
+
+from clipcore.cli.options import Format
+from clipcore.inputs.files import Unreadable
+from clipcore.units import percent_text
+from clipcore.zeroshot.classifier import Classification
+
+_BAR_WIDTH = 20
+
+
+def printable(text: str) -> str:
+    """Show the control characters in a user's text, which a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda char: ascii(char[0])[1:-1], text)
+
+
+def print_records(
+    records: Sequence[Mapping[str, Any]], table: Iterable[Sequence[str]], form: Format
+) -> None:
+    """`table` is the same facts for people, with its headings first."""
+    if form is Format.TABLE:
+        _print_table(table)
+    elif form is Format.CSV:
+        _print_csv([list(records[0]), *(record.values() for record in records)])
+    else:
+        for record in records:
+            print(json.dumps(record))
+
+
+def print_classification(result: Classification | Unreadable, form: Format, first: bool) -> None:
+    if form is Format.JSON:
+        print(json.dumps(asdict(result)))
+    elif form is Format.CSV:
+        if first:
+            _print_csv([("path", "rank", "label", "cosine", "probability", "match", "error")])
+        _print_csv(_csv_rows(result))
+    elif isinstance(result, Classification):
+        print(("" if first else "\n") + printable(str(result.path)))
+        _print_table(
+            (
+                f"  {score.label}",
+                ("█" * round(score.probability * _BAR_WIDTH)).ljust(_BAR_WIDTH, "·"),
+                percent_text(score.probability).rjust(6),
+                f"cosine {score.cosine:6.3f}",
+            )
+            for score in result.scores
+        )
+    sys.stdout.flush()
+
+
+def _csv_rows(result: Classification | Unreadable) -> list[Sequence[object]]:
+    if isinstance(result, Unreadable):
+        return [(result.path, "", "", "", "", "", result.error)]
+    return [
+        (result.path, rank, score.label, score.cosine, score.probability, result.match, "")
+        for rank, score in enumerate(result.scores, 1)
+    ]
+
+
+def _print_csv(rows: Iterable[Iterable[object]]) -> None:
+    csv.writer(sys.stdout).writerows([_cell(value) for value in row] for row in rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{value}"  # A spreadsheet would run it as a formula.
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def _print_table(table: Iterable[Sequence[str]]) -> None:
+    rows = [[printable(cell) for cell in row] for row in table]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(set_cell_size, row, widths)).rstrip())
