@@ -1,0 +1,11 @@
+"""Public-domain and CC0 photos that come with scikit-image."""
+
+from pathlib import Path
+
+import skimage
+
+FOLDER = Path(skimage.__file__).parent / "data"
+CAT = FOLDER / "chelsea.png"
+COFFEE = FOLDER / "coffee.png"
+ROCKET = FOLDER / "rocket.jpg"
+ASTRONAUT = FOLDER / "astronaut.png"
