@@ -1,6 +1,6 @@
 """Images and prompts a second, beside transformers with its defaults on the same device.
 
-    python -m benchmarks.throughput FOLDER... [--device cuda --random-weights]
+python -m benchmarks.throughput FOLDER... [--device cuda --random-weights]
 """
 
 import argparse
@@ -70,12 +70,18 @@ def compare(ours, folder, args):
     pixels = np.random.default_rng(0).integers(256, size=(args.count, 224, 224, 3), dtype=np.uint8)
     scaled = (torch.tensor(pixels).permute(0, 3, 1, 2) / 127.5 - 1).contiguous()
     report("Image tower", lambda: ours.encode_pixels(pixels), lambda: peer_tower(scaled))
-    prompts = [f"a photo of {n:b}".replace("0", "cat ").replace("1", "dog ") for n in range(args.count)]
+    prompts = [
+        f"a photo of {n:b}".replace("0", "cat ").replace("1", "dog ") for n in range(args.count)
+    ]
     tokens = torch.randint(1000, (args.count, 64))  # The peer is spared tokenising.
     report("Prompts", our_prompts, peer_prompts)
     for source in args.folders:
         files = photos_in(source, args.count)
-        report(f"Files in {source.name}", lambda f=files: ours.encode_images(f), lambda f=files: peer_files(f))
+        report(
+            f"Files in {source.name}",
+            lambda f=files: ours.encode_images(f),
+            lambda f=files: peer_files(f),
+        )
 
 
 if __name__ == "__main__":

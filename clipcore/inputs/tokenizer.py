@@ -38,8 +38,9 @@ class Tokenizer:
             ) from error
         if self._vocabulary.size > config.vocab_size or config.end_token not in (None, self._end):
             raise CheckpointError(
-                f"The tokenizer in {folder} belongs to another model: its {self._vocabulary.size:,} "
-                f"tokens and end token {self._end} don't fit config.json. Use the model's own."
+                f"The tokenizer in {folder} belongs to another model: its "
+                f"{self._vocabulary.size:,} tokens and end token {self._end} don't fit "
+                "config.json. Use the model's own."
             )
 
     def count(self, text: str) -> int:

@@ -70,5 +70,5 @@ class TextTower(nn.Module):
     def _read_out(self, x: Tensor, tokens: Tensor) -> Tensor:
         if self.readout == "last":
             return x[:, -1]
-        marks = (tokens == self.end_token).int() if self.readout == "end_token" else tokens
+        marks = tokens if self.end_token is None else tokens.eq(self.end_token).int()
         return x[torch.arange(len(x), device=x.device), marks.argmax(dim=1).to(x.device)]

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import platform
+from typing import Any
 
 import psutil
 import torch
@@ -14,7 +15,9 @@ log = logging.getLogger(__name__)
 
 
 def cpu() -> Device:
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # New in torch 2.11.
+    capabilities: dict[str, Any] = getattr(
+        torch.cpu, "get_capabilities", dict
+    )()  # New in torch 2.11.
     name = capabilities.get("cpu_name") or platform.processor() or platform.machine()
     return Device("cpu", name, psutil.virtual_memory().total)
 

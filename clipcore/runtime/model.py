@@ -27,10 +27,10 @@ class Encoded:
     thumbnail: bytes | None
 
 
-def several(items: T | Iterable[T]) -> Iterable[T]:
+def several(items: Iterable[T]) -> Iterable[T]:
     """Take a lone text, path or image as a list of one, not as its characters."""
     lone = isinstance(items, str | bytes | Image.Image) or not isinstance(items, Iterable)
-    return [items] if lone else items  # type: ignore[list-item, return-value]
+    return [items] if lone else items  # type: ignore[list-item]
 
 
 class Model(ABC):

@@ -105,8 +105,8 @@ def _label_cells(rows: list[list[str]], path: Path) -> list[str]:
         return [row[1] for row in filled]  # A numbered list.
     if len(filled) > 1 and (split := next((row for row in filled if len(row) > 1), None)):
         log.warning(
-            "%s: the line “%s” was read as %d labels. Put quotes around a label that holds a comma, "
-            "or head a table's column with “label”.",
+            "%s: the line “%s” was read as %d labels. Put quotes around a label that holds a "
+            "comma, or head a table's column with “label”.",
             path,
             ", ".join(split)[:60],
             len(split),

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from clipcore.runtime.model import Vectors
 
-# Scores are computed this many at a time, so memory doesn't grow with images times labels.
-_SCORES_AT_ONCE = 2**22
+_IMAGES_AT_ONCE = 256  # So that memory doesn't grow with images times labels.
+# For few scores BLAS gains nothing, and its threads go on spinning on the model's cores.
+_FEW_SCORES = 2**16
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,6 @@ class LabelVectors:
 
     def measure(self, vector: Vectors) -> tuple[Vectors, Vectors]:
         """One image's cosine and probability for each label."""
-        # einsum keeps BLAS out of it, whose threads would spin on the cores that the model needs.
         cosines = np.einsum("ld,d->l", self.vectors, vector)
         weights = np.exp(self.scale * (cosines - cosines.max()))
         return cosines, weights / weights.sum()
@@ -40,20 +40,17 @@ class LabelVectors:
         order = np.argsort(-cosines, kind="stable")[:top]
         return [Score(self.labels[i], float(cosines[i]), float(probabilities[i])) for i in order]
 
-    def best(self, vectors: Vectors) -> tuple[NDArray[np.intp], Vectors]:
-        """For (images, dim): the index of each image's best label, and how sure that is.
+    def best(self, table: Vectors, rows: NDArray[np.intp]) -> tuple[NDArray[np.intp], Vectors]:
+        """For these rows of an (images, dim) table: the best label's index, and how sure it is.
 
         Sureness is the probability, or the cosine where one label leaves nothing to compare.
         """
-        best, sureness = np.empty(len(vectors), np.intp), np.empty(len(vectors), np.float32)
-        step = max(1, _SCORES_AT_ONCE // len(self.labels))
-        for start in range(0, len(vectors), step):
-            rows = slice(start, start + step)
-            small = len(vectors) * len(self.labels) <= 2**15
-            cosines = np.einsum("id,ld->il", vectors[rows], self.vectors, optimize=not small)
-            best[rows], sureness[rows] = cosines.argmax(axis=1), cosines.max(axis=1)
-            if len(self.labels) > 1:
-                sureness[rows] = 1 / np.exp(self.scale * (cosines - sureness[rows, None])).sum(
-                    axis=1
-                )
+        best, sureness = np.empty(len(rows), np.intp), np.empty(len(rows), np.float32)
+        use_blas = len(rows) * len(self.labels) > _FEW_SCORES
+        for start in range(0, len(rows), _IMAGES_AT_ONCE):
+            part = slice(start, start + _IMAGES_AT_ONCE)
+            cosines = np.einsum("id,ld->il", table[rows[part]], self.vectors, optimize=use_blas)
+            best[part], top = cosines.argmax(axis=1), cosines.max(axis=1)
+            weights = np.exp(self.scale * (cosines - top[:, None]))
+            sureness[part] = 1 / weights.sum(axis=1) if len(self.labels) > 1 else top
         return best, sureness

@@ -35,7 +35,8 @@ def worst_cosine(first, second):
 
 
 @pytest.mark.parametrize(
-    ("precision", "arithmetic", "least"), [("auto", "float16", 0.999), ("float32", "float32", 0.9999)]
+    ("precision", "arithmetic", "least"),
+    [("auto", "float16", 0.999), ("float32", "float32", 0.9999)],
 )
 def test_the_gpu_is_chosen_and_agrees_with_the_cpu(folder, on_cpu, precision, arithmetic, least):
     model = clipcore.load(folder, precision=precision)

@@ -18,7 +18,7 @@ class UnknownRaw(ImageError):
 
 
 def read(stream: BinaryIO, short_side: int, reduce_to: int | None) -> Picture:
-    """The camera's own preview if it has at least `short_side` pixels, or else the sensor's data."""
+    """The camera's own preview if it reaches `short_side`, or else the sensor's data."""
     import rawpy
 
     stream.seek(0)

@@ -1,0 +1,5 @@
+"""Opens the window as `python -m app`."""
+
+from app.main import main
+
+main()

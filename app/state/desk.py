@@ -1,0 +1,83 @@
+"""All of one window's state, put together."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from app.state.computer import Computer
+from app.state.events import Event
+from app.state.labels import Labels
+from app.state.models import Choice, Models
+from app.state.pictures import Pictures
+from app.state.session import Session
+from app.state.settings import SettingsFile
+from app.state.worker import Post, Worker, once
+from clipcore.runtime import decoders
+from clipcore.zeroshot.labels import read_labels
+
+
+class _Notices(logging.Handler):
+    """A warning from anywhere in the program is shown in the window."""
+
+    def __init__(self, post: Post, noticed: Event[[str]]) -> None:
+        super().__init__(logging.WARNING)
+        self._post, self._noticed = post, noticed
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._post(partial(self._noticed.emit, record.getMessage()))
+
+
+class Desk:
+    def __init__(self, post: Post) -> None:
+        self.noticed: Event[[str]] = Event()
+        self._notices = _Notices(post, self.noticed)
+        for package in ("app", "clipcore"):
+            logging.getLogger(package).addHandler(self._notices)
+
+        self._file = SettingsFile()
+        self._files = Worker("files", post)
+        self.settings = self._file.load()
+        self.models = Models(post)
+        self.labels = Labels(self.settings.labels)
+        self.pictures = Pictures(post)
+        self.session = Session(post, self.models, self.labels, self.pictures)
+        self.computer = Computer(post)
+        self.models.switched.connect(self._remember_model)
+        self.labels.changed.connect(self._remember_labels)
+
+    @property
+    def choice(self) -> Choice:
+        """The last choice that loaded, or the default."""
+        return Choice(self.settings.model, self.settings.device, self.settings.precision)
+
+    def import_labels(self, path: Path) -> None:
+        steps = once(partial(read_labels, path))
+        self._files.submit(path, steps, lambda labels: self.labels.set(self.labels.chips + labels))
+
+    def save(self) -> None:
+        self._files.submit("save", once(partial(self._file.save, replace(self.settings))))
+
+    def close(self) -> None:
+        """Join every worker, and end every child process."""
+        self._files.stop()
+        self._files.join()
+        self._file.save(replace(self.settings, labels=self.labels.all))
+        self.session.stop_workers()
+        self.models.close()  # Which interrupts the batch in progress.
+        self.session.join_workers()
+        self.pictures.close()
+        self.computer.close()
+        decoders.stop_idle()
+        for package in ("app", "clipcore"):
+            logging.getLogger(package).removeHandler(self._notices)
+
+    def _remember_model(self) -> None:
+        assert self.models.choice
+        self.settings = replace(self.settings, **vars(self.models.choice))
+        self.save()
+
+    def _remember_labels(self) -> None:
+        if self.settings.labels != self.labels.chips:
+            self.settings.labels = self.labels.chips
+            self.save()

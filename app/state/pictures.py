@@ -1,0 +1,70 @@
+"""Makes thumbnails and previews for the photos that are on screen."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from app.state.events import Event
+from app.state.photos import Photo
+from app.state.worker import Post, Steps, Worker
+from clipcore.errors import ImageError
+from clipcore.runtime import previews
+from clipcore.runtime.decoders import Decoders
+
+Rendered = tuple[Photo, bytes | ImageError]
+
+
+class Pictures:
+    """It needs no model, so photos show while one is still downloading. Pictures are JPEGs."""
+
+    def __init__(self, post: Post) -> None:
+        self.thumbnails: dict[int, bytes] = {}
+        self.thumbnail_ready: Event[[]] = Event()
+        self.preview_ready: Event[[Photo, bytes]] = Event()
+        self.failed: Event[[Photo, str]] = Event()
+        self._worker, self._decoders = Worker("pictures", post), Decoders()
+        self._wanted: set[int] = set()
+
+    def want_thumbnails(self, photos: Sequence[Photo]) -> None:
+        ids = {photo.id for photo in photos}
+        if not ids <= self._wanted:
+            self._wanted = ids
+            steps = self._render(previews.thumbnail, photos, skip=self.thumbnails.__contains__)
+            self._worker.submit("thumbnails", steps, self._take_thumbnail)
+
+    def want_preview(self, photo: Photo) -> None:
+        steps = self._render(previews.preview, [photo], skip=lambda _: False)
+        self._worker.submit("preview", steps, self._take_preview, priority=1)
+
+    def close(self) -> None:
+        self._worker.stop()
+        self._decoders.close()
+        self._worker.join()
+
+    def _render(
+        self,
+        render: Callable[[Path | bytes], bytes],
+        photos: Sequence[Photo],
+        skip: Callable[[int], bool],
+    ) -> Steps[Rendered]:
+        for photo in photos:
+            if not skip(photo.id):
+                try:
+                    yield photo, self._decoders.call(render, photo.source)
+                except ImageError as error:
+                    yield photo, error
+
+    def _take_thumbnail(self, rendered: Rendered) -> None:
+        photo, picture = rendered
+        self._wanted.discard(photo.id)
+        if isinstance(picture, ImageError):
+            self.failed.emit(photo, str(picture))
+        else:
+            self.thumbnails[photo.id] = picture
+            self.thumbnail_ready.emit()
+
+    def _take_preview(self, rendered: Rendered) -> None:
+        photo, picture = rendered
+        if not isinstance(picture, ImageError):
+            self.preview_ready.emit(photo, picture)
+        elif photo.id not in self.thumbnails:  # One whose drive was unplugged keeps its scores.
+            self.failed.emit(photo, str(picture))

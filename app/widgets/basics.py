@@ -1,0 +1,147 @@
+"""Builds the plain controls, all in one style."""
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QProgressBar,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from app import theme
+
+Box = TypeVar("Box", bound=QBoxLayout)
+# None is a gap that stretches.
+Part = QWidget | QLayout | None
+
+
+def showable(content: str) -> str:
+    """Qt drops a string with the surrogates that stand for a file name's invalid bytes."""
+    return content.encode(errors="replace").decode()
+
+
+def text(content: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    """A label that never takes its content for HTML. `role` picks a style in style.qss."""
+    label = QLabel(showable(content), textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    label.setProperty("role", role)
+    return label
+
+
+def tooltip(content: str) -> str:
+    """Tooltips can't be told to be plain text."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(showable(content))}</p>"
+
+
+class OneLine(QLabel):
+    """Plain text that is shortened in the middle instead of widening its layout."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        short = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideMiddle, self.width()
+        )
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, short)
+
+
+def button(title: str, action: Callable[[], object], icon: str = "", role: str = "") -> QPushButton:
+    control = QPushButton(f" {title}" if icon and title else title)
+    control.setProperty("role", role)
+    control.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click leaves the caret in the label field.
+    control.setAutoDefault(True)  # Enter presses it, as Space does.
+    if icon:
+        control.setIcon(theme.icon(icon))
+    control.clicked.connect(lambda: action())
+    return control
+
+
+def close_button(name: str, action: Callable[[], object]) -> QPushButton:
+    control = button("", action, "close", "quiet")
+    control.setAccessibleName(name)
+    control.setToolTip(name)
+    return control
+
+
+class Choices(QComboBox):
+    def __init__(self, name: str) -> None:
+        super().__init__(minimumContentsLength=16)
+        self.setAccessibleName(name)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling past a setting must not change it.
+
+
+class Progress(QProgressBar):
+    def __init__(self, name: str) -> None:
+        super().__init__(textVisible=False)
+        self.setAccessibleName(name)
+
+    def set_share(self, done: int, total: int) -> None:
+        """A total of zero means unknown. Qt's own range is too small for a download's bytes."""
+        self.setRange(0, 1000 if total else 0)
+        self.setValue(1000 * done // total if total else 0)
+
+
+def row(*parts: Part, margin: int = 0, gap: int = 8) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, margin, gap)
+
+
+def column(*parts: Part, margin: int = 0, gap: int = 8) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, margin, gap)
+
+
+def panel(layout: QLayout, name: str = "") -> QWidget:
+    """A widget around a layout. `name` picks a style in style.qss."""
+    widget = QWidget()
+    widget.setObjectName(name)
+    widget.setLayout(layout)
+    return widget
+
+
+def draw_text(
+    painter: QPainter,
+    area: QRect,
+    content: str,
+    colour: str,
+    align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
+) -> None:
+    short = painter.fontMetrics().elidedText(content, Qt.TextElideMode.ElideRight, area.width())
+    painter.setPen(QColor(colour))
+    painter.drawText(area, align | Qt.AlignmentFlag.AlignVCenter, short)
+
+
+def draw_rounded(painter: QPainter, area: QRect, colour: QColor | str, radius: float) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colour))
+    painter.drawRoundedRect(area, radius, radius)
+
+
+def _filled(box: Box, parts: tuple[Part, ...], margin: int, gap: int) -> Box:
+    box.setContentsMargins(margin, margin, margin, margin)
+    box.setSpacing(gap)
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+    return box

@@ -1,0 +1,109 @@
+"""The selected photo, large, with its bars."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
+
+from app import theme
+from app.state.desk import Desk
+from app.state.models import Loading
+from app.state.photos import Photo
+from app.widgets.bars import Bars
+from app.widgets.basics import OneLine, column, draw_rounded, panel, showable, text, tooltip
+
+_SIDE_BY_SIDE_WIDTH = 640
+
+
+class Preview(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Selected image")
+        self.picture, self._scaled = QPixmap(), QPixmap()
+        self.setMinimumSize(160, 100)
+
+    def show_picture(self, jpeg: bytes) -> None:
+        self.picture, self._scaled = QPixmap(), QPixmap()
+        self.picture.loadFromData(jpeg)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            draw_rounded(painter, self.rect(), theme.colours().window, 8)
+            if self.picture.isNull():
+                return
+            size = self.picture.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
+            if self._scaled.size() != (pixels := size * self.devicePixelRatio()):
+                self._scaled = self.picture.scaled(
+                    pixels,
+                    Qt.AspectRatioMode.IgnoreAspectRatio,
+                    Qt.TransformationMode.SmoothTransformation,
+                )
+            area = QRect(QPoint(), size)
+            area.moveCenter(self.rect().center())
+            painter.drawPixmap(area, self._scaled)
+
+
+class Detail(QFrame):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.setMinimumWidth(300)
+        self._desk = desk
+        self.preview, self.bars = Preview(), Bars()
+        self.title, self.caption = OneLine("heading"), text(role="muted", wrap=True)
+        words = column(self.title, self.caption, gap=4)
+        words.setContentsMargins(4, 0, 4, 4)
+        self._layout = column(
+            self.preview, panel(column(words, self.bars, gap=4)), margin=12, gap=14
+        )
+        self.setLayout(self._layout)
+        self._scored: object = None
+        desk.session.selection_changed.connect(self._show_photo)
+        desk.session.ranked.connect(self._show_scores)
+        desk.models.status_changed.connect(self._show_scores)
+        desk.pictures.preview_ready.connect(self._take_preview)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        wide = self.width() > max(_SIDE_BY_SIDE_WIDTH, self.height())
+        directions = QBoxLayout.Direction
+        self._layout.setDirection(directions.LeftToRight if wide else directions.TopToBottom)
+        self._layout.setStretch(0, 6 if wide else 3)
+        self._layout.setStretch(1, 4)
+
+    def _show_photo(self) -> None:
+        if photo := self._desk.session.selected:
+            self.title.setText(showable(Path(photo.name).name))
+            self.title.setToolTip(tooltip(photo.name))
+            self._desk.pictures.want_preview(photo)
+        self.preview.show_picture(
+            self._desk.pictures.thumbnails.get(photo.id, b"") if photo else b""
+        )
+        self._show_scores()
+
+    def _take_preview(self, photo: Photo, jpeg: bytes) -> None:
+        if photo is self._desk.session.selected:
+            self.preview.show_picture(jpeg)
+
+    def _show_scores(self) -> None:
+        photo, ranking = self._desk.session.selected, self._desk.session.ranking
+        vector = ranking.vector_of(photo.id) if photo else None
+        # Progress on other photos leaves the bars, and their scroll position, alone.
+        if (scored := (photo, ranking.labels, vector is None)) != self._scored:
+            self._scored = scored
+            self.bars.scores.replace(ranking.labels, vector)
+        self.caption.setText(self._explanation())
+
+    def _explanation(self) -> str:
+        scores, models = self.bars.scores, self._desk.models
+        if scores.labels:
+            start, end = (f"{round(cosine, 2) + 0:.2f}".replace("-", "−") for cosine in scores.axis)
+            compare = " Add a label to compare." if scores.rowCount() == 1 else ""
+            return f"Bars show cosine similarity, from {start} to {end}.{compare}"
+        if not self._desk.labels.all:
+            return "Type some labels above to see how well each one fits."
+        if models.model:
+            return "Scoring…"
+        loading = isinstance(models.status, Loading)
+        return "The bars appear when the model is ready." if loading else "No model is loaded."

@@ -1,0 +1,167 @@
+"""The main window."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDragLeaveEvent,
+    QDropEvent,
+    QGuiApplication,
+    QIcon,
+    QKeySequence,
+)
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget
+
+from app import drops, theme
+from app.gui_thread import Mailbox
+from app.pages.classify import ClassifyPage
+from app.pages.settings import SettingsPage
+from app.state.desk import Desk
+from app.widgets.banners import ModelBanner, Notices
+from app.widgets.basics import column, panel, row, text
+from app.widgets.sidebar import Sidebar
+
+# A title, its shortcut and what it does; or None for a dividing line.
+MenuItem = tuple[str, str, Callable[[], object]] | None
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle("ClipDesk")
+        self.setAcceptDrops(True)
+        self.setWindowIcon(QIcon(str(theme.resource("clipdesk.svg"))))
+        self._mailbox = Mailbox(self)
+        self.desk = desk = Desk(self._mailbox.post)
+        theme.apply(desk.settings.theme)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+
+        self.sidebar = Sidebar(desk.models, self.show_page)
+        self.banner = ModelBanner(desk.models, lambda: self.show_page("Settings"))
+        self.notices = Notices()
+        self.classify, self.settings = ClassifyPage(desk), SettingsPage(desk, self._use_theme)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.classify)
+        self._pages.addWidget(self.settings)
+        content = column(self.banner, self.notices, self._pages, margin=16, gap=10)
+        content.setStretchFactor(self._pages, 1)
+        self.setCentralWidget(panel(row(self.sidebar, content, gap=0)))
+        prompt = text("Drop to add", "title")
+        self._overlay = panel(column(None, row(None, prompt, None), None), "overlay")
+        self._overlay.setParent(self.centralWidget())
+        self._overlay.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._overlay.hide()
+        self._add_menus()
+
+        desk.noticed.connect(self.notices.add)
+        desk.noticed.connect(lambda _: self.sidebar.show_model())  # A device may have failed.
+        self.resize(1200, 720)
+        self.restoreGeometry(QByteArray.fromHex(desk.settings.geometry.encode()))
+        self.classify.splitter.restoreState(QByteArray.fromHex(desk.settings.splitter.encode()))
+        self.show_page("Classify")
+        desk.models.choose(desk.choice)
+
+    def show_page(self, name: str) -> None:
+        page = self.settings if name == "Settings" else self.classify
+        self._pages.setCurrentWidget(page)
+        self.sidebar.mark(name)
+        page.setFocus()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if drops.can_take(event.mimeData()) and _accept_as_copy(event):
+            self._overlay.setGeometry(self._pages.geometry())
+            self._overlay.show()
+            self._overlay.raise_()
+
+    def dragMoveEvent(self, event: QDropEvent) -> None:
+        _accept_as_copy(event)
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self._overlay.hide()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._overlay.hide()
+        if _accept_as_copy(event):
+            self.show_page("Classify")
+            drops.take(event.mimeData(), self.desk)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        settings = self.desk.settings
+        settings.geometry = bytes(self.saveGeometry().data()).hex()
+        if self.classify.grid.isVisibleTo(self.classify):  # Otherwise it has no width to remember.
+            settings.splitter = bytes(self.classify.splitter.saveState().data()).hex()
+        self._mailbox.close()
+        self.desk.close()
+
+    def _add_menus(self) -> None:
+        page, desk = self.classify, self.desk
+
+        def on_page(action: Callable[[], object]) -> Callable[[], object]:
+            def run() -> None:
+                self.show_page("Classify")
+                action()
+
+            return run
+
+        menus: dict[str, list[MenuItem]] = {
+            "&File": [
+                ("Add &images…", "Ctrl+O", on_page(page.open_images)),
+                ("Add a &folder…", "Ctrl+Shift+O", on_page(page.open_folder)),
+                ("Import &labels…", "Ctrl+I", on_page(page.import_labels)),
+                None,
+                ("&Quit", "Ctrl+Q", self.close),
+            ],
+            "&Edit": [
+                ("&Paste", "Ctrl+V", on_page(page.paste)),
+                ("&Stop scoring", "Ctrl+.", desk.session.stop),
+                None,
+                ("Clear &images", "Ctrl+N", desk.session.clear),
+                ("Clear &labels", "Ctrl+Shift+L", lambda: desk.labels.set([])),
+            ],
+            "&Go": [
+                ("&Labels", "Ctrl+L", on_page(page.field.selectAll)),
+                ("&Images", "Ctrl+G", on_page(page.grid.setFocus)),
+                ("&Settings", "Ctrl+,", lambda: self.show_page("Settings")),
+            ],
+            "&Help": [("&About ClipDesk", "", self._show_about)],
+        }
+        for title, items in menus.items():
+            menu = self.menuBar().addMenu(title)
+            for item in items:
+                if item:
+                    action = menu.addAction(item[0])
+                    action.setShortcut(QKeySequence(item[1]))
+                    action.triggered.connect(lambda _=False, run=item[2]: run())
+                else:
+                    menu.addSeparator()
+
+    def _use_theme(self, name: str) -> None:
+        self.desk.settings.theme = name
+        self.desk.save()
+        theme.apply(name)
+
+    def _follow_system(self) -> None:
+        if self.desk.settings.theme == "system":
+            theme.apply("system")
+
+    def _show_about(self) -> None:
+        QMessageBox.about(
+            self,
+            "About ClipDesk",
+            f"ClipDesk {version('clipdesk')}\n\nClassifies photos with words, on this computer.\n"
+            "Free software under the MIT licence.",
+        )
+
+
+def _accept_as_copy(event: QDropEvent) -> bool:
+    """Accepting a proposed move would tell a file manager to delete the photos."""
+    for action in (Qt.DropAction.CopyAction, Qt.DropAction.LinkAction):
+        if event.possibleActions() & action:
+            event.setDropAction(action)
+            event.accept()
+            return True
+    event.ignore()
+    return False
