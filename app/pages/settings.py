@@ -31,7 +31,7 @@ class SettingsPage(QScrollArea):
         self.picker = ModelPicker(desk.computer, lambda name: self._change(model=name))
         self.device, self.precision = Choices("Device"), Choices("Precision")
         self.theme = Choices("Theme")
-        self.disk = DiskUse(desk)
+        self.disk = DiskUse(desk, next_control=self.theme)
         self.running, self.gpu_note = text(role="muted", wrap=True), text(role="warning", wrap=True)
         _fill(self.precision, _PRECISIONS, desk.settings.precision)
         _fill(self.theme, _THEMES, desk.settings.theme)

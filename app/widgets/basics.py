@@ -115,6 +115,12 @@ def panel(layout: QLayout, name: str = "") -> QWidget:
     return widget
 
 
+def tab_to(control: QWidget, *, before: QWidget) -> None:
+    """Give a control that was made late its place in the tab order, which would be the last."""
+    QWidget.setTabOrder(before, control)
+    QWidget.setTabOrder(control, before)
+
+
 def draw_text(
     painter: QPainter,
     area: QRect,

@@ -7,14 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QPushButton, QWidget
 
 from app.state.desk import Desk
-from app.widgets.basics import OneLine, button, column, panel, row, text
+from app.widgets.basics import OneLine, button, column, panel, row, tab_to, text
 from clipcore.units import size_text
 
 
 class DiskUse(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, next_control: QWidget) -> None:
         super().__init__()
-        self._desk = desk
+        self._desk, self._next_control = desk, next_control
         self._layout = column()
         self._rows: list[QWidget] = []
         self.buttons: dict[str, QPushButton] = {}
@@ -58,6 +58,7 @@ class DiskUse(QWidget):
         line.setStretch(0, 1)
         self._rows.append(panel(line))
         self._layout.addWidget(self._rows[-1])
+        tab_to(control, before=self._next_control)
 
     def _confirm(self, name: str) -> None:
         question = QMessageBox(self, text=f"Delete {name}?", textFormat=Qt.TextFormat.PlainText)

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QPushButton, QWidget
 
 from app.state.computer import Computer
-from app.widgets.basics import OneLine, button, column, row, showable, text
+from app.widgets.basics import OneLine, button, column, row, showable, tab_to, text
 from clipcore.checkpoints.catalogue import ListedModel
 from clipcore.units import size_text
 
@@ -70,7 +70,7 @@ class ModelPicker(QWidget):
         control = self.buttons[model.name] = button("", partial(self._choose, model.name))
         control.setMinimumWidth(96)
         self._table.addWidget(control, at, len(_HEADINGS))
-        QWidget.setTabOrder(self.name.previousInFocusChain(), control)
+        tab_to(control, before=self.name)
         return control
 
     def _load_typed(self) -> None:

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def cpu() -> Device:
     capabilities: dict[str, Any] = getattr(
         torch.cpu, "get_capabilities", dict
-    )()  # New in torch 2.11.
+    )()  # Recent torch only.
     name = capabilities.get("cpu_name") or platform.processor() or platform.machine()
     return Device("cpu", name, psutil.virtual_memory().total)
 

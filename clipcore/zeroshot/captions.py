@@ -55,7 +55,8 @@ def _rows(
         for number, line in enumerate(lines[start:], start + 1):
             yield number, [_unquoted(cell) for cell in line.rstrip("\n").split("\t")]
         return
-    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+    spaced = f"{separator} " in lines[start - 1]  # As in the header "file, caption".
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=spaced, strict=True)
     try:
         for row in reader:
             yield start + reader.line_num, row

@@ -60,7 +60,7 @@ def split_typed(text: str) -> tuple[str, str]:
 
 def quoted(label: str) -> str:
     """The text that `parse_labels` reads back as this one label."""
-    plain = parse_labels(label) == [label]
+    plain = not label.startswith('"') and parse_labels(label) == [label]
     return label if plain else '"' + label.replace('"', '""') + '"'
 
 

@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.state.settings import Settings, SettingsFile, settings_file
+
+
+@settings(max_examples=30)
+@given(st.lists(st.text()), st.text())
+def test_any_labels_and_model_name_come_back(labels, name):
+    saved = Settings(model=name, labels=labels)
+    SettingsFile().save(saved)
+    assert SettingsFile().load() == saved
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"", b'{"version": 1, "lab', b"[]", b"\xff\xfe\xfd", b'{"version": 2, "labels": ["a"]}']
+    + [
+        b'{"version": 1, %s}' % part for part in (b'"labels": [3]', b'"device": "x"', b'"model": 3')
+    ],
+)
+def test_a_file_that_is_not_understood_is_set_aside(content, caplog):
+    settings_file().parent.mkdir()
+    settings_file().write_bytes(content)
+    file = SettingsFile()
+    assert file.load() == Settings()
+    file.save(Settings())
+    [kept] = settings_file().parent.glob("settings-unreadable-*")
+    assert kept.read_bytes() == content
+    assert str(kept) in caplog.text
+
+
+def test_a_home_that_cannot_be_written_is_reported(home, caplog):
+    (home / "data").write_text("a file where the folder should be")
+    SettingsFile().save(Settings())
+    assert "can't be saved" in caplog.text

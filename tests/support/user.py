@@ -1,0 +1,97 @@
+"""Works the window with real events, and reads what it shows."""
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from app.widgets.grid_model import title_of
+
+Key = Qt.Key
+CONTROL = Qt.KeyboardModifier.ControlModifier
+
+
+def files(*paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    return data
+
+
+class User:
+    def __init__(self, window, qtbot):
+        self.window, self.qtbot = window, qtbot
+        self.page, self.desk = window.classify, window.desk
+        self.session = window.desk.session
+
+    def drop(self, data, actions=Qt.DropAction.CopyAction, keys=Qt.KeyboardModifier.NoModifier):
+        for kind in (QDragEnterEvent, QDropEvent):
+            event = kind(QPointF(600, 300), actions, data, Qt.MouseButton.LeftButton, keys)
+            QApplication.sendEvent(self.window, event)
+        return event
+
+    def type(self, text):
+        QTest.keyClicks(QApplication.focusWidget(), text)
+
+    def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
+        QTest.keyClick(self.window.windowHandle(), key, modifier)
+
+    def paste(self, data):
+        QApplication.clipboard().setMimeData(data)
+        self.press(Key.Key_V, CONTROL)
+        QApplication.clipboard().clear()
+
+    def click(self, widget):
+        assert widget.isVisible()
+        QTest.mouseClick(widget, Qt.MouseButton.LeftButton)
+
+    def pick(self, box, value):
+        self.wait(lambda: box.findData(value) >= 0)
+        box.setFocus()
+        box.showPopup()
+        box.view().setCurrentIndex(box.model().index(box.findData(value), 0))
+        QTest.keyClick(box.view(), Key.Key_Return)
+
+    def load(self, name):
+        self.window.show_page("Settings")
+        field = self.window.settings.picker.name
+        field.setText(str(name))
+        QTest.keyClick(field, Key.Key_Return)
+
+    def wait(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
+
+    def wait_until_scored(self, count):
+        ranked = lambda: sum(len(group.ids) for group in self.session.ranking.groups)  # noqa: E731
+        self.wait(lambda: ranked() == count and not self.session.ranking.waiting)
+
+    @property
+    def bars(self):
+        scores = self.page.detail.bars.scores
+        return [scores.score(row) for row in range(scores.rowCount())]
+
+    @property
+    def bar_labels(self):
+        return [score.label for score in self.bars]
+
+    @property
+    def chips(self):
+        return self.page.chips.model().stringList()
+
+    @property
+    def groups(self):
+        """The file names in the grid's cells, under their headings."""
+        cells, shown = self.page.grid.cells, {}
+        for row in range(cells.rowCount()):
+            for column in range(cells.columnCount()):
+                if photo := cells.photo_at(index := cells.index(row, column)):
+                    title = title_of(cells.group_at(index)[0], cells.ranking)
+                    shown.setdefault(title, []).append(photo.name.rpartition("/")[2])
+        return shown
+
+    @property
+    def notice(self):
+        return self.window.notices.message.text() if self.window.notices.isVisible() else ""
+
+    @property
+    def banner(self):
+        return self.window.banner.message.text() if self.window.banner.isVisible() else ""
