@@ -12,8 +12,7 @@ from clipcore.errors import CheckpointError
 from clipcore.model.clip import CLIP
 
 _TOKEN_TABLE = "text.tokens.weight"
-# Rounding before the first block is magnified by every block after it: in bf16 it takes some
-# photos to a cosine of 0.997. These layers are under 1% of the work.
+# Early rounding is magnified by every block after it. These layers are under 1% of the work.
 _ALWAYS_FLOAT32 = ("image.patches", "image.class", "image.positions", "image.first_norm", "logit_")
 
 
@@ -39,13 +38,16 @@ class Checkpoint:
         Its token table stays in the file, on the CPU.
         """
         network = self._skeleton()
-        state = {}
+        state, wide = {}, [*_ALWAYS_FLOAT32]
+        if dtype == torch.bfloat16 and self.config.image.layers > 1:
+            # It costs 8%, and lifts the worst of 800 photos from a cosine of 0.997 to 0.999.
+            wide.append("image.blocks.0.")
         for name, empty in network.state_dict().items():
             source = self._sources[name]
             if name == _TOKEN_TABLE:
                 state[name] = self._stored[source.names[0]].map()
             else:
-                kept = torch.float32 if name.startswith(_ALWAYS_FLOAT32) else dtype
+                kept = torch.float32 if name.startswith(tuple(wide)) else dtype
                 state[name] = self._read(source, kept).reshape(empty.shape).to(device)
         network.load_state_dict(state, assign=True)
         return network.eval().requires_grad_(False)

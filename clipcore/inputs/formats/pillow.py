@@ -74,7 +74,9 @@ def _load(stream: BinaryIO, kind: str, reduce_to: int | None, *, forgiving: bool
 
 
 def _blank_share(image: Image.Image) -> float:
-    """The share of rows, at the end, in the flat colour that stands in for missing data."""
-    rows = np.asarray(image.resize((64, 64), Image.Resampling.NEAREST)).reshape(64, 64, -1)
+    """The share of rows in the flat colour that stands in for missing data."""
+    rows = np.atleast_3d(np.asarray(image.resize((64, image.height), Image.Resampling.NEAREST)))
+    if image.format == "GIF":  # Its rows may be interlaced.
+        return float((rows == 0).all(axis=(1, 2)).mean())
     last_first = rows if image.format == "BMP" else rows[::-1]  # A BMP is stored bottom up.
     return float((last_first == last_first[0, -1]).all(axis=(1, 2)).cumprod().mean())
