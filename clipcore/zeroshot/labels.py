@@ -70,7 +70,7 @@ def read_labels(path: str | Path) -> list[str]:
     text = read_text(path, _MAX_FILE_MEGABYTES)
     if re.match(r'\s*(\[\s*["{]|\{\s*")', text):
         raise ClipError(f"{path} looks like JSON. Save the labels one a line.")
-    rows = [row for row in _rows(text) if any(row) and not re.match(r"#\s|sep=$", row[0])]
+    rows = [row for row in _rows(text) if any(row) and not re.match(r"#\s|```|sep=$", row[0])]
     try:
         labels = distinct_labels(_label_cells(rows, path))
     except UsageError as error:
