@@ -27,11 +27,20 @@ def can_take(data: QMimeData) -> bool:
 
 def is_text(data: QMimeData) -> bool:
     """Whether it is meant as words. A spreadsheet offers a picture of its cells as well."""
-    return bool(data.text().strip()) and not data.hasUrls() and not _WEB_ADDRESS.match(data.text())
+    words = data.text().strip()
+    return bool(words) and not (data.hasUrls() or _WEB_ADDRESS.match(words) or paths_in(data))
+
+
+def paths_in(data: QMimeData) -> list[Path]:
+    """Its files, or the one that its text is the full path of."""
+    paths = [Path(os.fsdecode(_bytes_of(url))) for url in data.urls() if url.isLocalFile()]
+    name = data.text().strip().strip('"')
+    is_path = os.path.isabs(name) and len(name) > 3 and not name.startswith(("//", "\\\\"))  # noqa: PTH117
+    return paths or ([Path(name)] if is_path and os.path.exists(name) else [])  # noqa: PTH110
 
 
 def take(data: QMimeData, desk: Desk) -> None:
-    if paths := [Path(os.fsdecode(_bytes_of(url))) for url in data.urls() if url.isLocalFile()]:
+    if paths := paths_in(data):
         take_paths(paths, desk)
     elif is_text(data):
         desk.labels.enter(data.text())
@@ -49,12 +58,15 @@ def take(data: QMimeData, desk: Desk) -> None:
 
 
 def take_paths(paths: list[Path], desk: Desk) -> None:
-    """Text files dropped on their own are lists of labels."""
-    if paths and all(path.suffix.lower() in _LABEL_FILES for path in paths):
-        for path in paths:
-            desk.import_labels(path)
-    elif paths:
-        desk.session.add_paths(paths)
+    """Text files are lists of labels."""
+    for path in filter(_is_label_file, paths):
+        desk.import_labels(path)
+    if images := [path for path in paths if not _is_label_file(path)]:
+        desk.session.add_paths(images)
+
+
+def _is_label_file(path: Path) -> bool:
+    return path.suffix.lower() in _LABEL_FILES
 
 
 def _bytes_of(url: QUrl) -> bytes:

@@ -31,7 +31,7 @@ def start(arguments: list[str]) -> Window:
     window = Window()
     window.show()
     if options.labels is not None:
-        window.desk.labels.set([])
+        window.desk.labels.clear()
         window.desk.labels.enter(options.labels)
     drops.take_paths(options.paths, window.desk)
     collect_garbage_here(window)

@@ -119,7 +119,7 @@ class Window(QMainWindow):
                 ("&Stop scoring", "Ctrl+.", desk.session.stop),
                 None,
                 ("Clear &images", "Ctrl+N", desk.session.clear),
-                ("Clear &labels", "Ctrl+Shift+L", lambda: desk.labels.set([])),
+                ("Clear &labels", "Ctrl+Shift+L", desk.labels.clear),
             ],
             "&Go": [
                 ("&Labels", "Ctrl+L", on_page(page.field.selectAll)),

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from clipcore.checkpoints.catalogue import list_models as list_models
     from clipcore.errors import ClipError as ClipError
     from clipcore.inputs.files import Unreadable as Unreadable
+    from clipcore.library.library import Library as Library
     from clipcore.model.clip import CLIP as CLIP
     from clipcore.model.config import CLIPConfig as CLIPConfig
     from clipcore.model.config import TowerConfig as TowerConfig
@@ -25,6 +26,7 @@ _MODULE_OF = {
     "Classification": "zeroshot.classifier",
     "Classifier": "zeroshot.classifier",
     "ClipError": "errors",
+    "Library": "library.library",
     "Model": "runtime.model",
     "TowerConfig": "model.config",
     "Unreadable": "inputs.files",

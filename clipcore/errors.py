@@ -17,6 +17,14 @@ class ImageError(ClipError):
     """An image that can't be read."""
 
 
+class FileAccessError(ImageError):
+    """An image that could not be reached, which says nothing about what it holds."""
+
+
+class LibraryError(ClipError):
+    """A library that can't be opened, changed or searched as asked."""
+
+
 class Cancelled(ClipError):
     """Work that the user stopped."""
 

@@ -8,13 +8,18 @@ import platformdirs
 
 
 def data_folder() -> Path:
-    """For files that can't be made again: settings, and the record of downloads."""
+    """For files that can't be made again: the library, settings, the record of downloads."""
     return _folder("data", platformdirs.user_data_path)
 
 
 def cache_folder() -> Path:
     """For files that can be deleted at any time."""
     return _folder("cache", platformdirs.user_cache_path)
+
+
+def user_path(given: str | os.PathLike[str]) -> Path:
+    """Expand a leading ~. pathlib's own method raises for a file named like "~draft.jpg"."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111
 
 
 def _folder(name: str, standard: Callable[..., Path]) -> Path:

@@ -17,6 +17,7 @@ class Labels:
         self.chips: list[str] = []
         self._draft = ""
         self.changed: Event[[]] = Event()
+        self.cleared: Event[[]] = Event()
         self.set(chips)
 
     @property
@@ -46,6 +47,11 @@ class Labels:
             return self.set(self.chips + labels)
         self.changed.emit()
         return True
+
+    def clear(self) -> None:
+        self._draft = ""
+        self.cleared.emit()
+        self.set([])
 
     def replace(self, index: int, labels: Iterable[str]) -> None:
         self.set([*self.chips[:index], *labels, *self.chips[index + 1 :]])

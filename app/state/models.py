@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from app.state.events import Event
@@ -67,6 +67,10 @@ class Models:
         self._ending: set[_Attempt] = set()
 
     def choose(self, choice: Choice) -> None:
+        status = self.status
+        if isinstance(status, Loading) and status.download and status.choice.model == choice.model:
+            self._show(replace(status, choice=choice))  # The download goes on.
+            return
         self._retire(self._attempt)
         self._attempt = attempt = _Attempt()
         self._show(Loading(choice))
@@ -74,7 +78,9 @@ class Models:
             "load",
             self._load(choice, attempt),
             partial(self._switch, choice),
-            on_error=lambda message: self._give_up(NotLoaded(choice, message)),
+            on_error=lambda message: self._give_up(
+                NotLoaded((self.status or Loading(choice)).choice, message)
+            ),
         )
 
     def cancel(self) -> None:
@@ -107,8 +113,10 @@ class Models:
 
     def _report(self, choice: Choice, attempt: _Attempt, download: DownloadProgress | None) -> None:
         def show() -> None:
-            if attempt is self._attempt:
-                self._show(Loading(choice, download))
+            if attempt is self._attempt and isinstance(self.status, Loading):
+                self._show(replace(self.status, download=download))
+                if not download and self.status.choice != choice:
+                    self.choose(self.status.choice)
 
         self._post(show)
 

@@ -34,7 +34,9 @@ def encode(photos: Sequence[Photo], model: Model, board: Scoreboard) -> Steps[Ba
     todo = [photo for photo in photos if not board.has(photo.id)]
     # A typed label waits for the batch in progress, and a CPU gains little from a larger one.
     size = 1 if model.info.device.device == "cpu" else None
-    stream = model.stream_images((p.source for p in todo), thumbnails=True, batch_size=size)
+    stream = model.stream_images(
+        (p.source for p in todo), thumbnails=True, use_library=True, batch_size=size
+    )
     waiting, batch, reported = iter(todo), Batch(), 0.0
     with closing(stream):
         for results in stream:

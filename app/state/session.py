@@ -42,7 +42,8 @@ class Session:
         self._finder = PhotoFinder()
         self._by_name: dict[str, Photo] = {}
         self._boards: dict[str, Scoreboard] = {}  # Going back to a model encodes nothing again.
-        self._scans: set[object] = set()
+        self._scans: dict[object, Sequence[Path]] = {}
+        self.unscanned: list[Path] = []  # What a stop cut short.
         self._outdated = False
         models.switched.connect(self._use_new_model)
         labels.changed.connect(self._rank)
@@ -57,7 +58,7 @@ class Session:
         return self._scorer.has("images")
 
     def add_paths(self, paths: Sequence[Path]) -> None:
-        self._add(self._finder.scan(paths))
+        self._add(self._finder.scan(paths), paths)
 
     def add_data(self, make_file: Callable[[], bytes]) -> None:
         """Add an image that has no file. `make_file` may be slow."""
@@ -77,6 +78,7 @@ class Session:
     def clear(self) -> None:
         self.stop()
         self._scorer.cancel("selected")
+        self.unscanned = []
         self.photos, self._by_name, self.unreadable, self.passed_over = {}, {}, {}, 0
         self.select(None)
         self._rank()
@@ -88,13 +90,21 @@ class Session:
     def stop(self) -> None:
         """Stop looking for photos and encoding them. What is done stays."""
         while self._scans:
-            self._scanner.cancel(self._scans.pop())
+            scan, paths = self._scans.popitem()
+            self._scanner.cancel(scan)
+            self.unscanned += paths
         self._scorer.cancel("images")
         self.stopped = True
         self._rank_soon()
         self.progressed.emit()
 
-    def resume(self, first: Sequence[Photo] = ()) -> None:
+    def resume(self) -> None:
+        paths, self.unscanned = self.unscanned, []
+        if paths:
+            self.add_paths(paths)
+        self._encode()
+
+    def _encode(self, first: Sequence[Photo] = ()) -> None:
         self.stopped = False
         if model := self._models.model:
             order = {photo.id: photo for photo in first if photo.id in self.photos} | self.photos
@@ -116,17 +126,17 @@ class Session:
         self._scorer.join()
         self._scanner.join()
 
-    def _add(self, steps: Steps[Found]) -> None:
+    def _add(self, steps: Steps[Found], paths: Sequence[Path] = ()) -> None:
         scan, added = object(), list[Photo]()
         before = len(self.unreadable)
 
         def end() -> None:
-            self._scans.discard(scan)
+            self._scans.pop(scan, None)
             if not added and len(self.unreadable) == before:
                 log.warning("No new images were found there.")
-            self.resume(added)
+            self._encode(added)
 
-        self._scans.add(scan)
+        self._scans[scan] = paths
         self._scanner.submit(scan, steps, partial(self._take_found, scan, added), on_end=end)
         self.progressed.emit()
 
@@ -142,8 +152,8 @@ class Session:
             elif len(self.photos) == MAX_PHOTOS:
                 log.warning(f"The window holds {MAX_PHOTOS:,} images, and the rest were left out.")
                 self._scanner.cancel(scan)
-                self._scans.discard(scan)
-                self.resume(added)
+                self._scans.pop(scan, None)
+                self._encode(added)
                 break
             self.photos[photo.id] = self._by_name[photo.name] = photo
             self.unreadable.pop(photo.name, None)
@@ -161,7 +171,8 @@ class Session:
         if self.photos.pop(photo.id, None):
             del self._by_name[photo.name]
         if photo is self.selected:
-            self.select(next(iter(self.photos.values()), None))
+            later = (other for other in self.photos.values() if other.id > photo.id)
+            self.select(next(later, None) or next(iter(self.photos.values()), None))
 
     def _fail(self, photo: Photo, reason: str) -> None:
         if photo.id in self.photos:
@@ -177,7 +188,7 @@ class Session:
         self._rank()
         self._encode_selected()
         if not self.stopped:
-            self.resume()
+            self._encode()
 
     def _encode_selected(self) -> None:
         if self.selected and (model := self._models.model):

@@ -42,4 +42,4 @@ class Activity(QWidget):
         self._progress.set_share(*share)
         self._progress.setVisible(working or bool(session.label_progress))
         self.cancel.setVisible(working)
-        self.resume.setVisible(unfinished and session.stopped)
+        self.resume.setVisible((unfinished and session.stopped) or bool(session.unscanned))

@@ -44,6 +44,7 @@ class Chips(QListView):
         self.setAccessibleDescription("Enter edits a label, and Delete removes it.")
         self.labels = labels
         self.too_long: frozenset[str] = frozenset()
+        self._just_removed = False
         self._shown: list[str] | None = None
         self._model = QStringListModel(self)
         self.setModel(self._model)
@@ -83,10 +84,15 @@ class Chips(QListView):
         point = event.position().toPoint()
         index = self.indexAt(point)
         on_cross = index.isValid() and point.x() > self.visualRect(index).right() - _CROSS
-        if on_cross and event.button() == Qt.MouseButton.LeftButton:
+        self._just_removed = on_cross and event.button() == Qt.MouseButton.LeftButton
+        if self._just_removed:
             self._remove(index.row())
         else:
             super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self._just_removed:  # The next chip has slid under the pointer.
+            super().mouseDoubleClickEvent(event)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (label := self.indexAt(event.pos()).data()):

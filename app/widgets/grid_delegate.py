@@ -85,7 +85,10 @@ class GridDelegate(QStyledItemDelegate):
             smooth = Qt.TransformationMode.SmoothTransformation
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QBrush(thumbnail.scaledToWidth(pixels, smooth)))
+            cover = thumbnail.scaled(
+                tile.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding, smooth
+            )
+            painter.setBrush(QBrush(cover))
             radius = _RADIUS * pixels / side
             painter.drawRoundedRect(tile.rect(), radius, radius)
         QPixmapCache.insert(key, tile)

@@ -22,6 +22,7 @@ class LabelField(QLineEdit):
         self.setPlaceholderText("Type labels, such as: cat, dog, bird")
         self.addAction(theme.icon("tag-outline"), QLineEdit.ActionPosition.LeadingPosition)
         self.setAcceptDrops(False)  # The window takes every drop.
+        labels.cleared.connect(self.clear)
         self.textEdited.connect(self._take)
         self.returnPressed.connect(lambda: self._take(f"{self.text()}\n"))
 
@@ -40,7 +41,7 @@ class LabelField(QLineEdit):
             return
         if drops.is_text(data):
             # A pasted list is finished to its last label; a lone word may be typed on.
-            self.insert(data.text() + ("\n" if split_typed(data.text())[0] else ""))
+            self.insert(f"\n{data.text()}\n" if split_typed(data.text())[0] else data.text())
         else:
             self._paste_images()
 

@@ -46,7 +46,7 @@ class ModelPicker(QWidget):
         listed = self._computer.disk.listed if self._computer.disk else []
         for model in listed:
             control = self.buttons.get(model.name) or self._add_row(model)
-            in_use = model.name == self._current
+            in_use = model.name == self._current and model.downloaded
             control.setText("Selected" if in_use else "Use" if model.downloaded else "Download")
             control.setAccessibleName(f"{control.text()}: {model.title}")
             if control.property("role") != (role := "primary" if in_use else ""):

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from clipcore.checkpoints import huggingface, layout, names
+from clipcore.checkpoints import fingerprints, huggingface, layout, names
 from clipcore.checkpoints.weights import open_weights
 from clipcore.errors import CheckpointError
 from clipcore.model.clip import CLIP
@@ -24,7 +24,7 @@ class Checkpoint:
         self.folder = folder
         self.config = huggingface.read_config(folder / layout.CONFIG)
         self.preprocessing = huggingface.read_preprocessing(folder, self.config)
-        self.fingerprint = _fingerprint(files, self.config, self.preprocessing)
+        self.fingerprint = fingerprints.of_files(folder)
         self._stored = open_weights(files)
         self._sources = {
             name: names.source_of(name, tuple(tensor.shape), self.config)
@@ -52,6 +52,27 @@ class Checkpoint:
         network.load_state_dict(state, assign=True)
         return network.eval().requires_grad_(False)
 
+    def image_fingerprint(self) -> str:
+        """Names what decides an image's vector, wherever and however the weights are stored."""
+        if known := fingerprints.recall(self.fingerprint):
+            return known
+        config, steps = self.config, self.preprocessing
+        # Libraries store this, so nothing may be added that leaves the vectors as they were.
+        tower = (config.image.heads, config.image.activation, config.image.norm_eps)
+        pixels = (
+            steps.size,
+            steps.resize,
+            steps.resample,
+            [f"{v:.4f}" for v in steps.mean + steps.std],
+        )
+        digest = hashlib.sha256(repr((tower, pixels)).encode())
+        for name, source in self._sources.items():
+            if name.startswith("image."):
+                digest.update(self._read(source, torch.float32).contiguous().numpy().data)
+        if fingerprints.of_files(self.folder) != self.fingerprint:
+            raise CheckpointError(f"The model in {self.folder} has changed. Load it again.")
+        return fingerprints.remember(self.fingerprint, digest.hexdigest()[:32])
+
     def _skeleton(self) -> CLIP:
         with torch.device("meta"):
             return CLIP(self.config)
@@ -77,12 +98,3 @@ class Checkpoint:
                 f"The weights in {self.folder} don't fit its config.json: "
                 f"{'; '.join(faults[:3])}{more}. Use weights and config of the same model."
             )
-
-
-def _fingerprint(files: list[Path], *settings: object) -> str:
-    """Changes whenever the weights or settings do, without reading gigabytes to find out."""
-    stamps = [
-        (str(file.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
-        for file, stat in ((file, file.stat()) for file in files)
-    ]
-    return hashlib.sha256(ascii((stamps, settings)).encode()).hexdigest()[:32]

@@ -89,12 +89,13 @@ def _fetch_model(name: str, cache: Path) -> Path:
     # The weights come last, so a model that has them has everything.
     files = [fetch(file, dry_run=True) for file in [*sorted(small), *weights]]
     needed = [file for file in files if file.will_download]
-    if all(file.will_download for file in files if file.filename in weights):
-        owned.record(name, config.parent.name)
+    ours = all(file.will_download for file in files if file.filename in weights)
 
     counter = _byte_counter(name, sum(file.file_size or 0 for file in needed))
     for file in files:
         fetch(file.filename, tqdm_class=counter)
+        if ours and file.filename == weights[0]:
+            owned.record(name, config.parent.name)
     return config.parent
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from clipcore.checkpoints import layout
 from clipcore.errors import CheckpointError
+from clipcore.folders import user_path
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 
@@ -16,12 +17,18 @@ def canonical(model: str | os.PathLike[str]) -> str:
     A name that looks like a mistyped path is never sent to the hub.
     """
     name = os.fspath(model).strip()
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's raises for "~name".
+    path = user_path(name)
     if name and path.is_dir():
         return str(path.absolute())
     if path.is_file():
         raise CheckpointError(f"{name} is a file. Choose the folder that holds the model.")
-    if isinstance(model, str) and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII):
+    # A folder named like the owner may be chance, so a model that is already cached still loads.
+    beside = path.parent.is_dir() and not cached_repository(name).is_dir() and name != DEFAULT_MODEL
+    if (
+        isinstance(model, str)
+        and not beside
+        and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII)
+    ):
         return name
     raise CheckpointError(
         f"There is no folder {name}, and it is not a Hugging Face name such as {DEFAULT_MODEL}."

@@ -116,7 +116,7 @@ def read_preprocessing(folder: Path, config: CLIPConfig) -> Preprocessing:
     raw = layout.read_json(path)
     try:
         return _preprocessing(raw.get("image_processor", raw), config)
-    except (ValueError, TypeError, KeyError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise CheckpointError(f"{path} can't be used: {describe(error)}.") from error
 
 

@@ -42,7 +42,9 @@ def shards_of(weights: Path) -> list[Path]:
     """The files that hold the tensors: those that an index lists, or else the file itself."""
     if weights.suffix != ".json":
         return [weights]
-    names = sorted({str(name) for name in read_json(weights).get("weight_map", {}).values()})
+    names = sorted(
+        {str(name) for name in dict(read_json(weights).get("weight_map") or {}).values()}
+    )
     if not names or any(Path(name).name != name for name in names):
         raise CheckpointError(f"{weights} does not list shards in its own folder.")
     return [weights.with_name(name) for name in names]

@@ -37,10 +37,12 @@ def open_weights(files: list[Path]) -> dict[str, StoredTensor]:
 
 def _refuse_pointer(file: Path) -> None:
     with file.open("rb") as stream:
-        if stream.read(64).startswith(b"version https://git-lfs"):
+        if (head := stream.read(64)).startswith(b"version https://git-lfs"):
             raise CheckpointError(
                 f"{file} is a Git LFS pointer, not the weights. Run `git lfs pull` in its folder."
             )
+    if file.suffix == ".bin" and not head.startswith((b"PK", b"\x80")):  # A zip file or a pickle.
+        raise OSError("it is not a PyTorch file")
 
 
 def _safetensors(file: Path) -> Iterator[tuple[str, StoredTensor]]:

@@ -15,6 +15,7 @@ from clipcore.cli.options import Format, labels_from
 from clipcore.cli.output import print_classification, print_records
 from clipcore.cli.progress import load_with_progress, progress_bar
 from clipcore.errors import ClipError, UsageError
+from clipcore.folders import user_path
 from clipcore.inputs.files import Unreadable
 from clipcore.units import memory_text, size_text
 from clipcore.zeroshot import evaluation
@@ -57,7 +58,9 @@ def classify(
     # On a terminal, the results themselves show the progress.
     with progress_bar("Classifying", hidden=sys.stdout.isatty()) as update:
         for done, result in enumerate(classifier.stream(loaded, images, top=top), 1):
-            print_classification(result, form, first=done == 1)
+            print_classification(
+                result, form, first=done == 1, one_label=len(classifier.labels) == 1
+            )
             update(done, len(images))
             if isinstance(result, Unreadable):
                 failed = True
@@ -85,7 +88,7 @@ def evaluate(
         raise UsageError("Give either a FOLDER or --captions FILE.")
     if captions and (labels or labels_file or template):
         raise UsageError("Captions are read as they are, without labels or templates.")
-    if not source.expanduser().exists():  # Say so before a download.
+    if not user_path(source).exists():  # Say so before a download.
         raise ClipError(f"{source} does not exist.")
     chosen = labels_from(labels, labels_file)
     loaded = load_with_progress(model, device, precision)

@@ -4,6 +4,7 @@ import io
 import logging
 import sys
 
+from clipcore.cli import library
 from clipcore.cli.commands import commands
 from clipcore.cli.output import printable
 from clipcore.errors import ClipError, UsageError
@@ -21,8 +22,12 @@ def main() -> None:
         # Labels come in any script, and a file name need not be valid in any encoding.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     log.addHandler(_Messages())
+    commands.add_typer(library.commands)
     try:
         commands(prog_name="clipcore")
     except ClipError as error:
         log.error("%s", error)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:  # Such as a full disk behind standard output.
+        log.error("%s.", error)
+        sys.exit(1)

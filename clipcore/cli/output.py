@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
@@ -30,13 +31,15 @@ def print_records(
     if form is Format.TABLE:
         _print_table(table)
     elif form is Format.CSV:
-        _print_csv([list(records[0]), *(record.values() for record in records)])
+        _print_csv([*map(list, records[:1]), *(record.values() for record in records)])
     else:
         for record in records:
-            print(json.dumps(record))
+            print(json.dumps(record, default=datetime.isoformat))
 
 
-def print_classification(result: Classification | Unreadable, form: Format, first: bool) -> None:
+def print_classification(
+    result: Classification | Unreadable, form: Format, *, first: bool, one_label: bool
+) -> None:
     if form is Format.JSON:
         print(json.dumps(asdict(result)))
     elif form is Format.CSV:
@@ -48,13 +51,17 @@ def print_classification(result: Classification | Unreadable, form: Format, firs
         _print_table(
             (
                 f"  {score.label}",
-                ("█" * round(score.probability * _BAR_WIDTH)).ljust(_BAR_WIDTH, "·"),
-                percent_text(score.probability).rjust(6),
+                *([] if one_label else _share(score.probability)),
                 f"cosine {score.cosine:6.3f}",
             )
             for score in result.scores
         )
     sys.stdout.flush()
+
+
+def _share(probability: float) -> list[str]:
+    bar = ("█" * round(probability * _BAR_WIDTH)).ljust(_BAR_WIDTH, "·")
+    return [bar, percent_text(probability).rjust(6)]
 
 
 def _csv_rows(result: Classification | Unreadable) -> list[Sequence[object]]:
@@ -73,6 +80,8 @@ def _print_csv(rows: Iterable[Iterable[object]]) -> None:
 def _cell(value: object) -> object:
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
         return f"'{value}"  # A spreadsheet would run it as a formula.
+    if isinstance(value, list):
+        return json.dumps(value)
     return str(value).lower() if isinstance(value, bool) else value
 
 

@@ -16,7 +16,7 @@ from clipcore.units import size_text
 @contextlib.contextmanager
 def progress_bar(
     title: str, amount: progress.ProgressColumn | None = None, *, hidden: bool = False
-) -> Iterator[Callable[[int, int], None]]:
+) -> Iterator[Callable[[int, int | None], None]]:
     """Give a function that takes the amount done and the total. Only a terminal shows the bar."""
     bar = progress.Progress(
         progress.TextColumn(title),

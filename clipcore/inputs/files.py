@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clipcore.errors import describe
+from clipcore.folders import user_path
 from clipcore.inputs import signatures
 
 PathLike = str | os.PathLike[str]
@@ -19,8 +20,21 @@ IMAGE_SUFFIXES = frozenset(
     )
     for suffix in suffixes.split()
 )
-_SYSTEM_NAMES = frozenset(
-    ("thumbs.db", "desktop.ini", "@eadir", "#recycle", "$recycle.bin", "system volume information")
+SYSTEM_NAMES = frozenset(
+    (
+        "thumbs.db",
+        "ehthumbs.db",
+        "__macosx",
+        "lost+found",
+        "recycler",
+        "#snapshot",
+        "@recycle",
+        "desktop.ini",
+        "@eadir",
+        "#recycle",
+        "$recycle.bin",
+        "system volume information",
+    )
 )
 
 
@@ -45,15 +59,17 @@ class PassedOver:
 def find_images(paths: Iterable[PathLike]) -> Iterator[Path | Unreadable | PassedOver]:
     """Each file as it is given, and the images at any depth of each folder, in name order."""
     for given in paths:
-        path = Path(os.path.expanduser(given))  # noqa: PTH111 - Path's raises for "~photo.jpg".
-        if os.path.isdir(path):  # noqa: PTH112 - Path's raises if it may not look.
+        path = user_path(given)
+        if given == "":  # As from an unset variable. pathlib would make it the working folder.
+            yield Unreadable("", "its name is empty")
+        elif os.path.isdir(path):  # noqa: PTH112 - Path's raises if it may not look.
             yield from _walk(path)
         else:
             yield path
 
 
 def is_system_name(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _SYSTEM_NAMES
+    return name.startswith(".") or name.lower() in SYSTEM_NAMES
 
 
 def _walk(root: Path) -> Iterator[Path | Unreadable | PassedOver]:

@@ -16,7 +16,6 @@ from clipcore.model.preprocessing import Preprocessing
 MAX_PIXELS = 500_000_000
 
 Pixels = NDArray[np.uint8]
-Box = tuple[float, float, float, float]
 
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -59,6 +58,12 @@ class Picture:
 
     image: Image.Image
     profile: bytes | None
+    format: str = ""
+    full_size: tuple[int, int] | None = None  # The file's own, unturned, if `image` is smaller.
+    reduced: bool = (
+        False  # Whether detail was skipped on request, which changes its vector a little.
+    )
+    missing: float = 0.0  # The share of the picture that a file cut short lacks.
 
     @classmethod
     def of(
@@ -94,21 +99,12 @@ class Picture:
         )
         return np.asarray(self._in_srgb(self.image.resize((steps.size,) * 2, steps.resample, box)))
 
-    def square(self, side: int) -> Image.Image:
-        """The central square, for a grid."""
-        width, height = self.image.size
-        short = min(width, height)
-        box = ((width - short) / 2, (height - short) / 2, (width + short) / 2, (height + short) / 2)
-        return self._for_display((side, side), box)
-
     def fitted(self, long_side: int) -> Image.Image:
         """The whole picture, never enlarged."""
         width, height = self.image.size
         scale = min(1, long_side / max(width, height))
-        return self._for_display((max(1, round(width * scale)), max(1, round(height * scale))))
-
-    def _for_display(self, size: tuple[int, int], box: Box | None = None) -> Image.Image:
-        return self._in_srgb(self.image.resize(size, Image.Resampling.BICUBIC, box, 1.5))
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        return self._in_srgb(self.image.resize(size, Image.Resampling.BICUBIC, reducing_gap=1.5))
 
     def _in_srgb(self, image: Image.Image) -> Image.Image:
         alpha = None
@@ -126,6 +122,8 @@ def _in_plain_mode(image: Image.Image) -> Image.Image:
         if "transparency" in image.info:
             plain.putalpha(Image.fromarray(samples != image.info["transparency"]).convert("L"))
         return plain
+    if image.mode == "La":
+        return image.convert("LA")
     grey = image.mode in ("1", "L", "LA")
     if image.has_transparency_data:
         mode = "LA" if grey else "RGBA"

@@ -29,6 +29,12 @@ def format_of(head: bytes) -> str | None:
 def why_not_an_image(head: bytes) -> str:
     if not head:
         return "the file is empty"
-    if re.match(rb"....(ftyp|moov|mdat|wide)|RIFF....AVI |\x1aE\xdf\xa3", head, re.S):
-        return "it is a video, and only still images are supported"
+    if re.match(
+        rb"....(ftyp|moov|mdat|wide)|RIFF....AVI |\x1aE\xdf\xa3|\0\0\x01\xba|(....)?G@\0",
+        head,
+        re.S,
+    ):
+        return "it is a video, which is not supported"
+    if b"xpacket" in head or b"xmpmeta" in head:
+        return "it is a sidecar, not an image"
     return "it is not a JPEG, PNG, WebP, HEIC, AVIF, JPEG XL, TIFF, GIF, BMP or camera RAW image"

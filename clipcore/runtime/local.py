@@ -13,6 +13,7 @@ from clipcore.runtime import devices
 from clipcore.runtime.engine import Engine
 from clipcore.runtime.model import Model, Vectors, several
 from clipcore.runtime.options import ModelInfo
+from clipcore.store.photos import VectorKind
 from clipcore.store.prompts import PromptCache
 
 _PROMPTS_PER_WRITE = 256
@@ -47,6 +48,9 @@ class LocalModel(Model):
             arithmetic=backend.arithmetic,
             batch_size=backend.image_batch,
         )
+
+    def vector_kind(self) -> VectorKind:
+        return VectorKind.of(self._checkpoint.image_fingerprint(), self._precision)
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
         return [self._tokenizer.count(text) for text in several(texts)]

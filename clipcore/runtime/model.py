@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -14,17 +13,12 @@ from clipcore.errors import ImageError
 from clipcore.inputs.files import PathLike, Unreadable
 from clipcore.inputs.picture import Pixels
 from clipcore.runtime.options import ModelInfo
-from clipcore.runtime.pipeline import Decoded, ImageSource, Recipe, decode_ahead
+from clipcore.runtime.pipeline import Decoded, Encoded, ImageSource, Recipe, decode_ahead
+from clipcore.store.lookup import StoredPhotos
+from clipcore.store.photos import VectorKind
 
 T = TypeVar("T")
 Vectors = NDArray[np.float32]
-
-
-@dataclass(frozen=True)
-class Encoded:
-    path: str | None
-    vector: Vectors
-    thumbnail: bytes | None
 
 
 def several(items: Iterable[T]) -> Iterable[T]:
@@ -52,6 +46,10 @@ class Model(ABC):
     def encode_pixels(self, pixels: Pixels) -> Vectors:
         """(images, size, size, 3) -> (images, dim)."""
 
+    @abstractmethod
+    def vector_kind(self) -> VectorKind:
+        """Which of a library's vectors are this model's."""
+
     def encode_images(self, images: Iterable[PathLike | bytes | Image.Image]) -> Vectors:
         """(images, dim) float32 unit vectors. Raises `ImageError` for an unreadable image."""
         vectors = []
@@ -68,15 +66,22 @@ class Model(ABC):
         images: Iterable[ImageSource | Unreadable],
         *,
         thumbnails: bool = False,
+        use_library: bool = False,
         batch_size: int | None = None,
     ) -> Generator[list[Encoded | Unreadable], None, None]:
         """Yield one result for each image, in order, a batch at a time.
 
         While a slow file is decoded the batches are empty, which lets a caller do other work.
+        With `use_library`, a photo that the default library has indexed is not encoded again.
         """
         info = self.info
         recipe = Recipe(info.preprocessing, info.precision == "fast", thumbnails)
-        with closing(decode_ahead(images, recipe, batch_size or info.batch_size)) as batches:
+        with (
+            StoredPhotos(self.vector_kind, use_library and info.precision != "float32") as stored,
+            closing(
+                decode_ahead(several(images), recipe, batch_size or info.batch_size, stored)
+            ) as batches,
+        ):
             for batch in batches:
                 pixels = [image.pixels for image in batch if isinstance(image, Decoded)]
                 vectors = iter(self.encode_pixels(np.stack(pixels)) if pixels else ())

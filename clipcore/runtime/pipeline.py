@@ -1,27 +1,35 @@
 """Decodes images ahead of the model, through a window of bounded size."""
 
-import io
 import os
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from clipcore.errors import ImageError, UsageError, describe
+from clipcore.folders import user_path
 from clipcore.inputs.files import PathLike, Unreadable
 from clipcore.inputs.images import open_image
 from clipcore.inputs.picture import Picture, Pixels
 from clipcore.model.preprocessing import Preprocessing
 from clipcore.runtime.decoders import Decoders
+from clipcore.runtime.previews import thumbnail_of
+from clipcore.store.lookup import LibraryPhoto, StoredPhotos
 
 # A file, a file's bytes, or a decoded image.
 ImageSource = PathLike | bytes | Image.Image
 
-THUMBNAIL_SIDE = 256
+T = TypeVar("T")
+R = TypeVar("R")
+
 _MAX_DECODERS = 16
 _LONGEST_WAIT = 0.02
 
@@ -40,19 +48,34 @@ class Decoded:
     thumbnail: bytes | None
 
 
+@dataclass(frozen=True)
+class Encoded:
+    path: str | None
+    vector: NDArray[np.float32]
+    thumbnail: bytes | None
+
+
 def decode_ahead(
-    images: Iterable[ImageSource | Unreadable], recipe: Recipe, batch_size: int
-) -> Generator[list[Decoded | Unreadable], None, None]:
+    images: Iterable[ImageSource | Unreadable],
+    recipe: Recipe,
+    batch_size: int,
+    stored: StoredPhotos,
+) -> Generator[list[Decoded | Encoded | Unreadable], None, None]:
+    return run_ahead(partial(_decode, recipe, stored), map(_detached, images), batch_size)
+
+
+def run_ahead(
+    task: Callable[[Decoders, T], R], items: Iterable[T], batch_size: int
+) -> Generator[list[R], None, None]:
     """Yield batches in order, and an empty one now and then while a slow file holds one up."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    count = min(cores or 1, _MAX_DECODERS)
+    count = min(usable_cores(), _MAX_DECODERS)
     decoders, threads = Decoders(), ThreadPoolExecutor(count, "decode")
-    waiting = iter(images)
-    window: deque[Future[Decoded | Unreadable]] = deque()
+    waiting = iter(items)
+    window: deque[Future[R]] = deque()
     try:
         while True:
-            for image in islice(waiting, 2 * batch_size + count - len(window)):
-                window.append(threads.submit(_decode, decoders, _detached(image), recipe))
+            for item in islice(waiting, 2 * batch_size + count - len(window)):
+                window.append(threads.submit(task, decoders, item))
             if not window:
                 return
             batch = list(islice(window, batch_size))
@@ -66,21 +89,15 @@ def decode_ahead(
         threads.shutdown()
 
 
-def jpeg_of(image: Image.Image, quality: int) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, "JPEG", quality=quality)
-    return buffer.getvalue()
-
-
-def thumbnail_of(picture: Picture) -> bytes:
-    return jpeg_of(picture.square(THUMBNAIL_SIDE), quality=75)
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _detached(image: ImageSource | Unreadable) -> ImageSource | Unreadable:
-    """Load a caller's image here: it may be closed or listed twice, and threads can't share it."""
+    """Copy a caller's image, which may be closed or on its next frame before it is read."""
     if isinstance(image, Image.Image):
         try:
-            image.load()
+            return image.copy()
         except (OSError, ValueError) as error:
             return Unreadable(None, describe(error))
     elif not isinstance(image, str | os.PathLike | bytes | Unreadable):
@@ -89,8 +106,8 @@ def _detached(image: ImageSource | Unreadable) -> ImageSource | Unreadable:
 
 
 def _decode(
-    decoders: Decoders, image: ImageSource | Unreadable, recipe: Recipe
-) -> Decoded | Unreadable:
+    recipe: Recipe, stored: StoredPhotos, decoders: Decoders, image: ImageSource | Unreadable
+) -> Decoded | Encoded | Unreadable:
     if isinstance(image, Unreadable):
         return image
     path = None if isinstance(image, bytes | Image.Image) else os.fspath(image)
@@ -98,7 +115,10 @@ def _decode(
         if isinstance(image, Image.Image):
             return _prepare(None, Picture.of(image), recipe)
         if not isinstance(image, bytes):
-            image = Path(os.path.expanduser(image)).absolute()  # noqa: PTH111
+            file = user_path(image).absolute()
+            if found := stored.find(image if isinstance(image, LibraryPhoto) else file):
+                return Encoded(path, *found)
+            image = file
         return decoders.call(_open_and_prepare, path, image, recipe)
     except ImageError as error:
         return Unreadable(path, str(error))

@@ -6,6 +6,7 @@ of a model's memory back, and survives a GPU driver that crashes.
 """
 
 import logging
+import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from clipcore.errors import Cancelled, ClipError
 from clipcore.inputs.picture import Pixels
 from clipcore.runtime.model import Model, Vectors, several
 from clipcore.runtime.options import Device, ModelInfo, check_device, check_precision
+from clipcore.store.photos import VectorKind
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +30,8 @@ class RemoteModel(Model):
         self._name, self._folder = name, folder
         self._device, self._precision = check_device(device), check_precision(precision)
         self._closed = False
+        self._kind: VectorKind | None = None
+        self._turn = threading.Lock()
         self._child = Child()
 
     def load(self) -> None:
@@ -55,17 +59,22 @@ class RemoteModel(Model):
     def encode_pixels(self, pixels: Pixels) -> Vectors:
         return self._call("encode_pixels", pixels)
 
+    def vector_kind(self) -> VectorKind:
+        self._kind = self._kind or self._call("vector_kind")
+        return self._kind
+
     def close(self) -> None:
         self._closed = True
         self._child.close()
 
-    def _call(self, method: str, argument: object) -> Any:
-        for retry in (True, False):
-            try:
-                result, self._info = self._child.call(_call, method, argument)
-                return result
-            except ChildDied as error:
-                self._restart(error, retry=retry)
+    def _call(self, method: str, *arguments: object) -> Any:
+        with self._turn:
+            for retry in (True, False):
+                try:
+                    result, self._info = self._child.call(_call, method, *arguments)
+                    return result
+                except ChildDied as error:
+                    self._restart(error, retry=retry)
 
     def _restart(self, error: ChildDied, *, retry: bool) -> None:
         self._child.close()
@@ -76,11 +85,21 @@ class RemoteModel(Model):
                 f"{self._name} stopped unexpectedly, perhaps for lack of memory. "
                 "Close other programs, or choose a smaller model."
             ) from error
-        log.warning("The model stopped unexpectedly. The CPU takes over.")
+        before = getattr(self, "_info", None)
+        on_cpu = before and before.device.device == "cpu"
+        step = "It is started again" if on_cpu else "The CPU takes over"
+        log.warning("The model stopped unexpectedly. %s.", step)
         self._device, self._child = "cpu", Child()
         if self._closed:  # `close` came between the check above and the new child.
             self._child.close()
-        self.load()
+        try:
+            self.load()
+            if before and before.fingerprint != self._info.fingerprint:
+                # Its vectors must not join those of the old weights.
+                raise ClipError(f"The files of {self._name} have changed. Choose it in Settings.")
+        except ClipError:
+            self._child.close()  # So the next call tries again.
+            raise
 
 
 def survey_devices(child: Child) -> tuple[list[Device], str | None]:
@@ -102,5 +121,5 @@ def _load(name: str, folder: Path, device: str, precision: str) -> ModelInfo:
     return _hosted.info
 
 
-def _call(method: str, argument: object) -> tuple[Any, ModelInfo]:
-    return getattr(_hosted, method)(argument), _hosted.info
+def _call(method: str, *arguments: object) -> tuple[Any, ModelInfo]:
+    return getattr(_hosted, method)(*arguments), _hosted.info

@@ -12,6 +12,7 @@ from clipcore.errors import UsageError
 from clipcore.inputs.files import PassedOver, Unreadable, find_images
 from clipcore.runtime.model import Model, several
 from clipcore.runtime.pipeline import ImageSource
+from clipcore.store.lookup import LibraryPhoto
 from clipcore.zeroshot.labels import distinct_labels, parse_labels
 from clipcore.zeroshot.scores import LabelVectors, Score
 
@@ -76,7 +77,7 @@ class Classifier:
             raise UsageError("`top` must be at least 1.")
         labels = self.encode(model)
         warn_too_long([label for label in self.labels if label in labels.too_long], model)
-        with closing(model.stream_images(images)) as batches:
+        with closing(model.stream_images(images, use_library=True)) as batches:
             for batch in batches:
                 for image in batch:
                     if isinstance(image, Unreadable):
@@ -89,7 +90,7 @@ class Classifier:
 def expand_folders(images: Iterable[ImageSource]) -> Iterator[ImageSource | Unreadable]:
     passed_over = []
     for image in several(images):
-        if not isinstance(image, str | os.PathLike):
+        if isinstance(image, LibraryPhoto) or not isinstance(image, str | os.PathLike):
             yield image
             continue
         for found in find_images([image]):

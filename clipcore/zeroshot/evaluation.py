@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clipcore.errors import ClipError, describe
+from clipcore.folders import user_path
 from clipcore.inputs.files import PassedOver, PathLike, Unreadable, find_images, is_system_name
 from clipcore.runtime.model import Model, Vectors
 from clipcore.zeroshot.captions import read_captions
@@ -47,17 +48,22 @@ def evaluate(
     progress: Progress | None = None,
 ) -> Evaluation:
     """Rank `labels`, or else the subfolders' names, for images kept in a subfolder per label."""
-    examples = _labelled_images(Path(folder).expanduser())
+    examples = _labelled_images(user_path(folder))
     classifier = Classifier([name for _, name in examples] if labels is None else labels, templates)
-    index_of = {label_key(label): index for index, label in enumerate(classifier.labels)}
+    index_of = {_folder_key(label): index for index, label in enumerate(classifier.labels)}
     for _, name in examples:
-        if label_key(name) not in index_of:
+        if _folder_key(name) not in index_of:
             raise ClipError(f"The subfolder “{name}” of {folder} is not a label. Add it to them.")
     encoded = classifier.encode(model)
     warn_too_long(sorted(encoded.too_long), model)
     vectors, read, unreadable = _encode(model, [image for image, _ in examples], progress)
-    truth = np.array([index_of[label_key(name)] for _, name in examples])[read]
-    top1, top5 = _recall(vectors, truth, encoded.vectors, np.arange(len(index_of)))
+    truth = np.array([index_of[_folder_key(name)] for _, name in examples])[read]
+    top1, top5 = _recall(
+        vectors,
+        truth,
+        encoded.vectors,
+        np.array([index_of[_folder_key(x)] for x in classifier.labels]),
+    )
     return Evaluation(len(vectors), top1, top5, unreadable)
 
 
@@ -65,7 +71,7 @@ def evaluate_captions(
     model: Model, file: PathLike, *, progress: Progress | None = None
 ) -> CaptionEvaluation:
     """Search a table's images by its captions, and the other way round."""
-    pairs = read_captions(Path(file).expanduser())
+    pairs = read_captions(user_path(file))
     index_of = {image: index for index, image in enumerate(dict(pairs))}
     images, read, unreadable = _encode(model, list(index_of), progress)
     pairs = [(image, caption) for image, caption in pairs if read[index_of[image]]]
@@ -85,6 +91,10 @@ def evaluate_captions(
         unreadable,
         *_recall(texts, owners, images, ids),
     )
+
+
+def _folder_key(name: str) -> str:
+    return label_key(name.replace("_", " "))
 
 
 def _labelled_images(folder: Path) -> list[tuple[Path | Unreadable, str]]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from clipcore.errors import ClipError, UsageError
+from clipcore.folders import user_path
 from clipcore.inputs.textfile import read_text
 
 log = logging.getLogger(__name__)
@@ -66,7 +67,7 @@ def quoted(label: str) -> str:
 
 def read_labels(path: str | Path) -> list[str]:
     """Read a list, or the label column of a table."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     text = read_text(path, _MAX_FILE_MEGABYTES)
     if re.match(r'\s*(\[\s*["{]|\{\s*")', text):
         raise ClipError(f"{path} looks like JSON. Save the labels one a line.")
@@ -82,27 +83,27 @@ def read_labels(path: str | Path) -> list[str]:
 
 def _rows(text: str) -> list[list[str]]:
     return [
-        [(cell[1].replace('""', '"') if cell[1] else cell[2] or "").strip() for cell in cells]
+        [
+            (cell[1].replace('""', '"') if cell[1] else cell[2] or "").strip()
+            for cell in cells
+            if cell[0]
+        ]
         for cells in (_CELL.finditer(line.lstrip("\ufeff")) for line in text.splitlines())
     ]
 
 
 def _label_cells(rows: list[list[str]], path: Path) -> list[str]:
-    for index, row in enumerate(rows[: min(_TITLE_ROWS, len(rows) - 1)]):
-        names = [label_key(cell.replace("_", " ")) for cell in row]
-        # Below the first row, a word like "class" is more likely a label than a heading.
-        heading = next((name for name in _HEADINGS[: 3 if index else None] if name in names), None)
-        if heading:
-            column = names.index(heading)
-            log.warning(
-                "%s: “%s” was taken as a heading, so the labels are those below it.",
-                path,
-                row[column],
-            )
-            return [row[column] for row in rows[index + 1 :] if column < len(row)]
     filled = [[cell for cell in row if cell] for row in rows]
-    if len(filled) > 1 and all(len(row) == 2 and row[0].isdigit() for row in filled):
-        return [row[1] for row in filled]  # A numbered list.
+    for index, row in enumerate(rows[: min(_TITLE_ROWS, len(rows) - 1)]):
+        names, below = [label_key(cell.replace("_", " ")) for cell in row], rows[index + 1 :]
+        # In a plain list, "name" or "class" is as likely a label, and so is any word past the top.
+        headings = _HEADINGS if len(filled[index]) > 1 else _HEADINGS[: 0 if index else 2]
+        column = next((names.index(name) for name in headings if name in names), None)
+        if column is not None and all(len(other) >= len(filled[index]) for other in below):
+            log.warning("%s: “%s” was taken as the heading of the labels.", path, row[column])
+            return [other[column] for other in below if column < len(other)]
+    if len(filled) > 1 and all(_is_numbered(row) for row in filled):
+        return [row[1] for row in filled]
     if len(filled) > 1 and (split := next((row for row in filled if len(row) > 1), None)):
         log.warning(
             "%s: the line “%s” was read as %d labels. Put quotes around a label that holds a "
@@ -112,3 +113,8 @@ def _label_cells(rows: list[list[str]], path: Path) -> list[str]:
             len(split),
         )
     return [cell for row in filled for cell in row]
+
+
+def _is_numbered(row: list[str]) -> bool:
+    """Like "7,cat", and unlike "1,000 dollars"."""
+    return len(row) == 2 and row[0].isdigit() and not row[1][0].isdigit()

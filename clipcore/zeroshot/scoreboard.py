@@ -98,11 +98,11 @@ class Scoreboard:
     def _make_room(self, count: int) -> None:
         if count > len(self._encoded):
             size = max(count, 2 * len(self._encoded))
-            self._vectors, self._encoded = _grown(self._vectors, size), _grown(self._encoded, size)
-            self._best, self._sureness = _grown(self._best, size), _grown(self._sureness, size)
+            self._vectors, self._encoded = grown(self._vectors, size), grown(self._encoded, size)
+            self._best, self._sureness = grown(self._best, size), grown(self._sureness, size)
 
 
-def _grown(array: NDArray[T], rows: int) -> NDArray[T]:
+def grown(array: NDArray[T], rows: int) -> NDArray[T]:
     larger = np.zeros((rows, *array.shape[1:]), array.dtype)  # Takes memory only once written.
     larger[: len(array)] = array
     return larger

@@ -221,3 +221,16 @@ def test_images_past_the_limit_are_left_out_with_a_message(tiny_user, tmp_path, 
     tiny_user.drop(files(copies(ROCKET, tmp_path, 4)))
     tiny_user.wait_until_scored(3)
     assert "the rest were left out" in tiny_user.notice
+
+
+def test_a_pasted_list_does_not_join_the_label_being_typed(tiny_user):
+    tiny_user.type("lion")
+    tiny_user.paste(text("tiger\nbear"))
+    assert tiny_user.chips == ["lion", "tiger", "bear"]
+
+
+def test_resume_finishes_a_scan_that_was_stopped(tiny_user, tmp_path):
+    tiny_user.drop(files(copies(ROCKET, tmp_path, 5)))
+    tiny_user.session.stop()
+    tiny_user.click(tiny_user.page.activity.resume)
+    tiny_user.wait_until_scored(5)

@@ -73,7 +73,7 @@ def test_a_killed_model_process_is_replaced(tiny_user):
     tiny_user.drop(files(CAT))
     tiny_user.type("cat")
     tiny_user.wait(lambda: tiny_user.bars)
-    assert "The CPU takes over" in tiny_user.notice
+    assert "stopped unexpectedly" in tiny_user.notice
 
 
 def test_a_first_run_download_is_cancelled_retried_and_later_deleted(open_window, hub, tiny_folder):
@@ -112,3 +112,16 @@ def test_the_list_marks_the_model_and_the_theme_switches(user):
     for name, colours in (("dark", theme.DARK), ("light", theme.LIGHT)):
         user.pick(page.theme, name)
         assert user.window.sidebar.grab().toImage().pixelColor(4, 300).name() == colours.sidebar
+
+
+def test_a_precision_chosen_during_a_download_does_not_restart_it(open_window, hub):
+    SettingsFile().save(Settings(model=NAME))
+    hub.flowing.clear()
+    user = open_window()
+    user.wait(lambda: hub.stalled.is_set() and " kB of " in user.banner)
+    requests = len(hub.requests)
+    user.window.show_page("Settings")
+    user.pick(user.window.settings.precision, "float32")
+    hub.flowing.set()
+    user.wait(lambda: user.desk.models.model)
+    assert (user.desk.models.model.info.precision, len(hub.requests)) == ("float32", requests)

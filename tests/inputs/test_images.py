@@ -243,3 +243,25 @@ def test_a_heic_with_both_rotations_is_turned_once(shared_data):
     assert open_image(data.replace(b"irot\0", b"irot\x02"), 224).image.size == (4032, 3024)
     with pytest.raises(ImageError, match="cut short"):
         open_image(data[: len(data) // 4], 224)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF"])
+@pytest.mark.parametrize("paper", [0, 255])
+def test_a_plain_background_is_not_taken_for_missing_data(kind, paper):
+    page = np.full((400, 120, 3), paper, np.uint8)
+    page[:80] = RGB
+    assert difference(saved(page, kind)[: -2 if kind == "JPEG" else -22], page) < 60
+
+
+def test_tiffs_that_pillow_refuses_open():
+    inks = np.dstack([255 - RGB, np.zeros_like(GREY), np.full_like(GREY, 255)])
+    assert difference(tiff(inks, photometric="separated", extrasamples=["unassalpha"]), RGB) < 1
+    assert difference(tiff(RGB, bigtiff=True, byteorder=">"), RGB) == 0
+    assert difference(tiff(RGB, compression="jpegxl"), RGB) < 6
+
+
+def test_a_stuck_pixel_or_a_highlight_does_not_darken_the_rest():
+    twelve_bits, light = RGB.astype(np.uint16) << 4, (RGB / 255).astype(np.float32) ** 2.2
+    twelve_bits[0, 0], light[:1] = 65535, 30
+    assert difference(tiff(twelve_bits), RGB) < 1
+    assert difference(tiff(light, photometric="rgb"), RGB) < 3

@@ -7,7 +7,7 @@ import time
 import numpy as np
 import psutil
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import clipcore
 from clipcore.errors import ImageError
@@ -73,3 +73,10 @@ def test_a_script_without_a_main_guard_runs_once(tiny_folder, tmp_path):
     model = f"clipcore.load({str(tiny_folder)!r})"
     script.write_text(f"import clipcore\nprint({model}.encode_images([{str(CAT)!r}] * 9).shape)")
     assert subprocess.check_output([sys.executable, script]) == b"(9, 24)\n"
+
+
+def test_the_frames_of_one_pil_image_each_get_their_own_vector(tiny, tmp_path):
+    frames = [Image.open(photo).convert("RGB") for photo in (CAT, COFFEE, ROCKET)] * 3
+    frames[0].save(tmp_path / "pages.tif", save_all=True, append_images=frames[1:])
+    vectors = tiny.encode_images(ImageSequence.Iterator(Image.open(tmp_path / "pages.tif")))
+    assert (vectors * tiny.encode_images(frames)).sum(axis=1).min() > 0.9999

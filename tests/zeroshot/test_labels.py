@@ -66,3 +66,11 @@ def test_quoted_labels_come_back_whether_pasted_or_typed(texts):
         finished, draft = labels.split_typed(draft + char)
         typed += labels.parse_labels(finished)
     assert typed == wanted
+
+
+@pytest.mark.parametrize(
+    "text", ["bottle\ncork\nlabel\nglass", "name\naddress\nphone", "cat, dog, label\nbird, fish"]
+)
+def test_a_word_that_could_head_a_table_is_a_label_in_a_list(tmp_path, text):
+    (tmp_path / "labels").write_text(text)
+    assert clipcore.read_labels(tmp_path / "labels") == text.replace(",", "").split()

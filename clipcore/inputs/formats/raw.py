@@ -2,6 +2,8 @@
 
 import contextlib
 import io
+from dataclasses import replace
+from functools import partial
 from typing import BinaryIO
 
 from PIL import Image
@@ -29,6 +31,7 @@ def read(stream: BinaryIO, short_side: int, reduce_to: int | None) -> Picture:
     with raw:
         sizes = raw.sizes
         check_size(sizes.raw_width, sizes.raw_height)
+        as_raw = partial(replace, format="RAW", full_size=(sizes.width, sizes.height))
         with contextlib.suppress(rawpy.LibRawError, OSError, ImageError):  # No usable preview.
             data = raw.extract_thumb().data
             if isinstance(data, bytes):
@@ -39,6 +42,7 @@ def read(stream: BinaryIO, short_side: int, reduce_to: int | None) -> Picture:
                 # Sensors are wider than tall, so a tall preview has been turned already.
                 turned = preview.height > preview.width
                 orientation = None if turned else _ORIENTATION_OF_FLIP.get(sizes.flip)
-                return Picture.of(preview, orientation=orientation)
+                return as_raw(pillow.picture_of(preview, orientation))
         half = min(sizes.width, sizes.height) >= 2 * short_side
-        return Picture.of(Image.fromarray(raw.postprocess(use_camera_wb=True, half_size=half)))
+        developed = raw.postprocess(use_camera_wb=True, half_size=half)
+        return as_raw(Picture.of(Image.fromarray(developed)))

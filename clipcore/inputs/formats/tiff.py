@@ -9,10 +9,11 @@ from PIL import Image, ImageOps
 from clipcore.errors import ImageError
 from clipcore.inputs.formats import pillow, raw
 from clipcore.inputs.picture import MAX_PIXELS, Picture, check_size
-from clipcore.inputs.tones import image_from_samples
+from clipcore.inputs.tones import image_from_samples, to_8_bits
 
 # Photometric interpretations.
-_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _SENSOR_MOSAIC = 0, 1, 2, 32803
+_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _CMYK, _SENSOR_MOSAIC = 0, 1, 2, 5, 32803
+_UNSIGNED = 1  # A sample format.
 # Kinds of extra sample.
 _PREMULTIPLIED_ALPHA, _ALPHA = 1, 2
 
@@ -31,9 +32,13 @@ def read(stream: BinaryIO, short_side: int, reduce_to: int | None) -> Picture:
             with contextlib.suppress(raw.UnknownRaw):
                 return raw.read(stream, short_side, reduce_to)
         check_size(page.imagewidth, page.imagelength)
-        plain = page.bitspersample in (1, 2, 4, 8) and page.samplesperpixel <= 4
-        if plain or page.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB):
-            return pillow.read(stream, "TIFF")
+        known = page.photometric in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _CMYK)
+        if not known or (page.bitspersample in (1, 2, 4, 8) and page.sampleformat == _UNSIGNED):
+            try:
+                return pillow.read(stream, "TIFF")
+            except (OSError, ValueError):  # Pillow lacks some layouts and codecs.
+                if not known:
+                    raise
         return _read_deep(page)
 
 
@@ -43,10 +48,16 @@ def _read_deep(page: Any) -> Picture:
         raise ImageError("it has too many bands for its size; export the visible ones")
     planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
     samples = np.moveaxis(planes[..., 0], 0, -1) if len(planes) > 1 else planes[0]
-    colours = 3 if page.photometric == _RGB else 1
+    colours = {_RGB: 3, _CMYK: 4}.get(page.photometric, 1)
+    if page.bitspersample < 8:
+        samples = samples * np.uint8(255 // (2**page.bitspersample - 1))
     # Other extra samples are further bands, such as infrared.
     alpha = page.extrasamples[:1] in ((_PREMULTIPLIED_ALPHA,), (_ALPHA,))
-    image = image_from_samples(samples[..., : colours + alpha])
+    if page.photometric == _CMYK:
+        inks = to_8_bits(samples[..., :4])
+        image = Image.frombytes("CMYK", (page.imagewidth, page.imagelength), inks.tobytes())
+    else:
+        image = image_from_samples(samples[..., : colours + alpha])
     if page.photometric == _WHITE_IS_ZERO and not alpha:
         image = ImageOps.invert(image)
     if page.extrasamples[:1] == (_PREMULTIPLIED_ALPHA,) and colours == 3:

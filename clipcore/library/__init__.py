@@ -1,0 +1,1 @@
+"""Photo folders, indexed once and searched by words or by example."""

@@ -1,0 +1,167 @@
+"""The library's public face."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from datetime import date
+from functools import cached_property
+from typing import Self
+
+from clipcore.errors import LibraryError, UsageError
+from clipcore.folders import user_path
+from clipcore.inputs.files import PathLike
+from clipcore.library import views
+from clipcore.library.indexing import Indexing, IndexProgress, IndexReport
+from clipcore.library.listing import has_content
+from clipcore.library.query import Query, split_negation
+from clipcore.library.search import Searcher, real_path
+from clipcore.runtime.model import Model, several
+from clipcore.runtime.pipeline import ImageSource
+from clipcore.store import files, folders, photos
+from clipcore.store.database import Database, is_within, library_file
+
+log = logging.getLogger(__name__)
+
+
+class Library:
+    """Photos in folders, known by their content. It never writes to those folders.
+
+    `folder` is where the library's own file is kept. Without a model it can be browsed.
+    """
+
+    def __init__(self, model: Model | None = None, *, folder: PathLike | None = None) -> None:
+        self._model = model
+        self._db = Database(library_file(user_path(folder).absolute() if folder else None))
+        self._searching = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def index(
+        self,
+        *folders: PathLike | Iterable[PathLike],
+        progress: Callable[[IndexProgress], None] | None = None,
+    ) -> IndexReport:
+        """Add these folders and bring them up to date; with none, every known folder."""
+        given = [folder for each in folders for folder in several(each)]  # type: ignore[arg-type]
+        tops = [self.add_folder(folder) for folder in given]
+        run = self.indexing(tops or None)
+        with closing(run.steps()) as steps:
+            for step in steps:
+                if progress:
+                    progress(step)
+        return run.report()
+
+    def indexing(self, below: Sequence[PathLike] | None = None) -> Indexing:
+        """A run to take step by step, which scans these places or else every folder."""
+        if not self._model:
+            raise LibraryError("Indexing needs a model, as in Library(clipcore.load()).")
+        paths = set(folders.roots(self._db) if below is None else map(os.fsencode, below))
+        tops = [p for p in paths if not any(p != other and is_within(p, other) for other in paths)]
+        return Indexing(self._db, self._model, sorted(tops))
+
+    def search(
+        self,
+        text: str = "",
+        *,
+        like: Iterable[ImageSource | views.Photo] = (),
+        avoid: Iterable[str] = (),
+        folder: PathLike | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        camera: str | None = None,
+        format: str | None = None,
+        top: int | None = None,
+        all: bool = False,
+    ) -> list[views.Hit]:
+        """The matches, best first; with `all`, the others after them. No query lists by date."""
+        if top is not None and top < 1:
+            raise UsageError("`top` must be at least 1.")
+        if negation := split_negation(text):
+            log.warning(
+                "The model overlooks negation. Search for “%s” and avoid “%s” instead.", *negation
+            )
+        examples = tuple(e.as_image() if isinstance(e, views.Photo) else e for e in several(like))
+        avoided = tuple(thing for thing in several(avoid) if thing.strip())
+        place = os.fspath(folder) if folder else None
+        query = Query(text, examples, avoided, place, since, until, camera, format)
+        with self._searching:
+            results = self.searcher.run_exactly(query, top, include_others=all)
+        hits = []
+        for at, photo in enumerate(self.photos(results.ids.tolist(), place)):
+            cosine = None if results.cosines is None else float(results.cosines[at])
+            if photo:
+                hits.append(views.Hit(**vars(photo), cosine=cosine, match=at < results.matches))
+        return hits
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        """For a view that pages through results by id."""
+        return Searcher(self._db, self._model)
+
+    def photos(
+        self, ids: Iterable[int], folder: PathLike | None = None
+    ) -> list[views.Photo | None]:
+        """None for a photo that has gone. Of a photo's copies, one in `folder` is preferred."""
+        preferred = real_path(folder) if folder else None
+        return [views.photo_by_id(self._db, photo, preferred) for photo in ids]
+
+    def thumbnail(self, photo: int) -> bytes | None:
+        """A small JPEG, which is there even while the photo is offline."""
+        return photos.thumbnail_of(self._db, photo)
+
+    def status(self, *, list_skipped: bool = True) -> views.Status:
+        kind = self._model.vector_kind() if self._model else photos.NO_VECTORS
+        total, covered = photos.count(self._db, kind)
+        pending = files.count_unread(self._db) + (total - covered if self._model else 0)
+        skipped = views.list_skipped(self._db) if list_skipped else []
+        return views.Status(total, covered, pending, self.folders(), skipped)
+
+    def folders(self) -> list[views.Folder]:
+        return views.list_folders(self._db)
+
+    def count_skipped(self) -> int:
+        return files.count_skipped(self._db)
+
+    def drives(self) -> list[str]:
+        """The folders, and the places inside them where another drive starts."""
+        return sorted(map(os.fsdecode, {*folders.roots(self._db), *files.mounts(self._db)}))
+
+    def add_folder(self, folder: PathLike) -> str:
+        """Add a folder, or take an excluded one back, without reading it. Returns its real path."""
+        path, roots = real_path(folder), folders.roots(self._db)
+        if folder == "":  # As from an unset variable, which must not mean the working folder.
+            raise UsageError("A folder's name is empty.")
+        if not os.path.isdir(path):
+            if os.path.exists(path) or not folders.root_of(self._db, path):
+                raise LibraryError(f"{os.fspath(folder)} is not a folder.")
+            log.warning("%s is offline. Its photos stay in the library.", os.fspath(folder))
+        folders.add(self._db, path, [root for root in roots if not has_content(root)])
+        return os.fsdecode(path)
+
+    def remove_folder(self, folder: PathLike) -> None:
+        """Erase a folder's thumbnails and vectors. One inside another is excluded from then on."""
+        folders.remove(self._db, self._known(folder))
+
+    def relocate_folder(self, old: PathLike, new: PathLike) -> None:
+        """Point a folder at its new place. Its files are checked, but not encoded again."""
+        if not has_content(real_path(new)):
+            raise LibraryError(f"{os.fspath(new)} is not a folder with anything in it.")
+        folders.relocate(self._db, self._known(old), real_path(new))
+
+    def retry_skipped(self) -> None:
+        """Have the next run read the skipped files again."""
+        files.retry_skipped(self._db)
+
+    def _known(self, folder: PathLike) -> bytes:
+        """A link inside a folder is stored under its own name, not its target's."""
+        path = os.fsencode(os.path.abspath(user_path(folder)))
+        return path if folders.root_of(self._db, path) else real_path(folder)

@@ -1,0 +1,105 @@
+"""Brings the library's record of a folder's files up to date, without opening any of them."""
+
+import os
+from collections import Counter, deque
+from collections.abc import Iterator
+
+from clipcore.errors import describe
+from clipcore.library.listing import has_content, list_directory
+from clipcore.store import files, folders
+from clipcore.store.database import Database, is_within
+from clipcore.store.files import Directory
+
+_UNPLUGGED = "it is missing or empty, as when its drive is unplugged"
+
+
+class Scan:
+    """A file is forgotten only on proof: a whole listing without it, from a live drive."""
+
+    def __init__(self, db: Database) -> None:
+        self.files_seen = 0
+        self.gone: Counter[int] = Counter()  # The files that have gone, by their photo.
+        self._db = db
+
+    def steps(self, top: bytes) -> Iterator[None]:
+        """Scan a root, or a directory inside one. Yields after each directory."""
+        db, root = self._db, folders.root_of(self._db, top)
+        if not root or not folders.is_wanted(db, top):
+            return
+        drives = [root, *(mount for mount in files.mounts(db) if is_within(mount, root))]
+        if unplugged := [d for d in drives if is_within(top, d) and not has_content(d)]:
+            self._keep_offline(min(unplugged, key=len), _UNPLUGGED)
+            return
+        unseen = files.directories(db, top)
+        left_out = {*folders.exclusions(db), os.fsencode(db.path.parent.resolve())} - {root}
+        # Links come last, so that a directory is known by its real path if it has one here.
+        waiting, visited = deque([(top, _device_above(top), False)]), set()
+        offline: list[bytes] = []
+        while waiting:
+            path, device_above, linked = waiting.pop()
+            if path in left_out or (linked and _leads_back(path, root, left_out)):
+                continue
+            known = unseen.get(path)
+            try:
+                about = os.stat(path)
+                if about.st_ino and (about.st_dev, about.st_ino) in visited:
+                    continue
+                visited.add((about.st_dev, about.st_ino))
+                listing = list_directory(path)
+            except OSError as error:
+                offline.append(path)
+                self._keep_offline(path, describe(error).lower())
+                continue
+            if listing.is_empty and (path == root or (known and known.mount)):
+                offline.append(path)
+                self._keep_offline(path, _UNPLUGGED)
+                continue
+            unseen.pop(path, None)
+            now = Directory(listing.digest, linked or about.st_dev != device_above, None)
+            if now != known:
+                # A drive pulled out during the listing may have left it short.
+                if known and not all(has_content(d) for d in drives if is_within(path, d)):
+                    offline.append(path)
+                    self._keep_offline(path, _UNPLUGGED)
+                    continue
+                self.gone.update(files.apply_listing(db, path, now, listing.files))
+            for link in listing.dead_links:
+                if link in unseen:
+                    offline.append(link)
+                    self._keep_offline(link, _UNPLUGGED)
+            waiting.extend((below, about.st_dev, False) for below in listing.directories)
+            waiting.extendleft(
+                (link, about.st_dev, True) for link in sorted(listing.linked_directories)
+            )
+            self.files_seen += len(listing.files)
+            yield
+        self._forget(unseen, offline, drives)
+
+    def _forget(
+        self, unseen: dict[bytes, Directory], offline: list[bytes], drives: list[bytes]
+    ) -> None:
+        for drive in drives if unseen else ():
+            # Desktops delete a mount point when its drive is unplugged.
+            if not any(is_within(drive, path) for path in offline) and not has_content(drive):
+                offline.append(drive)
+                self._keep_offline(drive, _UNPLUGGED)
+        if gone := [path for path in unseen if not any(is_within(path, top) for top in offline)]:
+            self.gone.update(files.remove_directories(self._db, gone))
+
+    def _keep_offline(self, path: bytes, problem: str) -> None:
+        if (path, problem) not in files.offline_directories(self._db):
+            files.mark_offline(self._db, path, problem)
+
+
+def _device_above(path: bytes) -> int | None:
+    try:
+        linked = os.path.islink(path)
+        return None if linked else os.stat(os.path.dirname(path)).st_dev
+    except OSError:
+        return None
+
+
+def _leads_back(link: bytes, root: bytes, left_out: set[bytes]) -> bool:
+    """Whether a link leads into the root, above it, or to what the user has excluded."""
+    target = os.path.realpath(link)
+    return is_within(root, target) or any(is_within(target, top) for top in (root, *left_out))
