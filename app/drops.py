@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
@@ -44,17 +45,24 @@ def take(data: QMimeData, desk: Desk) -> None:
         take_paths(paths, desk)
     elif is_text(data):
         desk.labels.enter(data.text())
-    elif file := _image_file(data):
-        desk.session.add_data(lambda: file)
-    elif data.hasImage() and not (image := QImage(data.imageData())).isNull():
-        desk.session.add_data(partial(_as_png, image))
-    elif data.hasUrls() or data.text().strip():
+    elif make_file := image_in(data):
+        desk.session.add_data(make_file)
+
+
+def image_in(data: QMimeData) -> Callable[[], bytes] | None:
+    """A function, perhaps slow, that gives its picture as a file. Without one, the user is told."""
+    if file := _image_file(data):
+        return lambda: file
+    if data.hasImage() and not (image := QImage(data.imageData())).isNull():
+        return partial(_as_png, image)
+    if data.hasUrls() or data.text().strip():
         log.warning(
             "That is only a web address, and ClipDesk never fetches one. "
             "Copy the image itself (right-click it, then Copy Image) and paste it here."
         )
     else:
         log.warning("There is no image, file or text to add.")
+    return None
 
 
 def take_paths(paths: list[Path], desk: Desk) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from importlib.metadata import version
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget
 from app import drops, theme
 from app.gui_thread import Mailbox
 from app.pages.classify import ClassifyPage
+from app.pages.library import LibraryPage
 from app.pages.settings import SettingsPage
 from app.state.desk import Desk
 from app.widgets.banners import ModelBanner, Notices
@@ -44,12 +45,18 @@ class Window(QMainWindow):
         self.notices = Notices()
         self.classify, self.settings = ClassifyPage(desk), SettingsPage(desk, self._use_theme)
         self._pages = QStackedWidget()
-        self._pages.addWidget(self.classify)
-        self._pages.addWidget(self.settings)
+        self.library = LibraryPage(desk, lambda: self.show_page("Classify"))
+        self._page_named = {
+            "Classify": self.classify,
+            "Library": self.library,
+            "Settings": self.settings,
+        }
+        for page in self._page_named.values():
+            self._pages.addWidget(page)
         content = column(self.banner, self.notices, self._pages, margin=16, gap=10)
         content.setStretchFactor(self._pages, 1)
         self.setCentralWidget(panel(row(self.sidebar, content, gap=0)))
-        prompt = text("Drop to add", "title")
+        self._prompt = prompt = text(role="title")
         self._overlay = panel(column(None, row(None, prompt, None), None), "overlay")
         self._overlay.setParent(self.centralWidget())
         self._overlay.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -63,16 +70,24 @@ class Window(QMainWindow):
         self.classify.splitter.restoreState(QByteArray.fromHex(desk.settings.splitter.encode()))
         self.show_page("Classify")
         desk.models.choose(desk.choice)
+        poll = QTimer(self, interval=1000)
+        poll.timeout.connect(lambda: desk.overview.poll())
+        poll.start()
 
     def show_page(self, name: str) -> None:
-        page = self.settings if name == "Settings" else self.classify
+        page = self._page_named[name]
         self._pages.setCurrentWidget(page)
         self.sidebar.mark(name)
         page.setFocus()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if drops.can_take(event.mimeData()) and _accept_as_copy(event):
+        # A drag that began here is on its way out.
+        if not event.source() and drops.can_take(event.mimeData()) and _accept_as_copy(event):
             self._overlay.setGeometry(self._pages.geometry())
+            searching = self.library.isVisible()
+            self._prompt.setText(
+                "Drop an image to search by, or a folder to add" if searching else "Drop to add"
+            )
             self._overlay.show()
             self._overlay.raise_()
 
@@ -85,8 +100,7 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         self._overlay.hide()
         if _accept_as_copy(event):
-            self.show_page("Classify")
-            drops.take(event.mimeData(), self.desk)
+            self._receiver().take(event.mimeData())
 
     def closeEvent(self, event: QCloseEvent) -> None:
         settings = self.desk.settings
@@ -95,6 +109,13 @@ class Window(QMainWindow):
             settings.splitter = bytes(self.classify.splitter.saveState().data()).hex()
         self._mailbox.close()
         self.desk.close()
+
+    def _receiver(self) -> ClassifyPage | LibraryPage:
+        """The page that a drop or a paste is for."""
+        if self.library.isVisible():
+            return self.library
+        self.show_page("Classify")
+        return self.classify
 
     def _add_menus(self) -> None:
         page, desk = self.classify, self.desk
@@ -115,7 +136,7 @@ class Window(QMainWindow):
                 ("&Quit", "Ctrl+Q", self.close),
             ],
             "&Edit": [
-                ("&Paste", "Ctrl+V", on_page(page.paste)),
+                ("&Paste", "Ctrl+V", lambda: self._receiver().paste()),
                 ("&Stop scoring", "Ctrl+.", desk.session.stop),
                 None,
                 ("Clear &images", "Ctrl+N", desk.session.clear),
@@ -124,6 +145,7 @@ class Window(QMainWindow):
             "&Go": [
                 ("&Labels", "Ctrl+L", on_page(page.field.selectAll)),
                 ("&Images", "Ctrl+G", on_page(page.grid.setFocus)),
+                ("Search the li&brary", "Ctrl+F", lambda: self.show_page("Library")),
                 ("&Settings", "Ctrl+,", lambda: self.show_page("Settings")),
             ],
             "&Help": [("&About ClipDesk", "", self._show_about)],

@@ -20,8 +20,9 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _home_for_wider_fixtures(tmp_path_factory):
-    os.environ["CLIPCORE_HOME"] = str(tmp_path_factory.mktemp("home"))
+def session_home(tmp_path_factory):
+    os.environ["CLIPCORE_HOME"] = str(folder := tmp_path_factory.mktemp("home"))
+    return folder
 
 
 @pytest.fixture(autouse=True)

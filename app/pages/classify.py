@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QSplitter, QStackedWidget, QWidget
 
-from app import drops, theme
+from app import drops
 from app.state.desk import Desk
 from app.widgets.activity import Activity
-from app.widgets.basics import button, column, panel, row, text
+from app.widgets.basics import button, column, panel, row
 from app.widgets.chips import Chips
 from app.widgets.detail import Detail
+from app.widgets.empty_state import EmptyState
 from app.widgets.grid import Grid
 from app.widgets.group_filter import GroupFilter
 from app.widgets.label_field import LabelField
@@ -82,31 +83,22 @@ class ClassifyPage(QWidget):
 
     def paste(self) -> None:
         if data := QGuiApplication.clipboard().mimeData():
-            drops.take(data, self._desk)
+            self.take(data)
 
     def _empty_state(self) -> QWidget:
-        picture = text()
-        picture.setPixmap(theme.icon("image-multiple-outline").pixmap(64, 64))
-        paste = QKeySequence(QKeySequence.StandardKey.Paste)
-        keys = paste.toString(QKeySequence.SequenceFormat.NativeText)
-        lines = (
-            picture,
-            text("Drop photos or folders here", "title"),
-            text(
-                f"Or paste an image with {keys}. Then type labels to see which fits best.", "muted"
-            ),
-        )
-        privacy = text("Your photos never leave this computer.", "muted")
-        for line in (*lines, privacy):
-            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        choose = row(
-            None,
+        empty = EmptyState(
+            "image-multiple-outline",
             button("Choose images…", self.open_images, role="primary"),
             button("Choose a folder…", self.open_folder),
-            None,
         )
-        choose.setContentsMargins(0, 10, 0, 0)
-        return panel(column(None, *lines, choose, None, privacy, margin=20, gap=10), "empty")
+        paste = QKeySequence(QKeySequence.StandardKey.Paste)
+        keys = paste.toString(QKeySequence.SequenceFormat.NativeText)
+        advice = f"Or paste an image with {keys}. Then type labels to see which fits best."
+        empty.say("Drop photos or folders here", advice)
+        return empty
+
+    def take(self, data: QMimeData) -> None:
+        drops.take(data, self._desk)
 
     def _refresh(self) -> None:
         session = self._desk.session

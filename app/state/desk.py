@@ -5,11 +5,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from app.state.cards import Cards
 from app.state.computer import Computer
 from app.state.events import Event
+from app.state.indexer import Indexer
 from app.state.labels import Labels
 from app.state.models import Choice, Models
+from app.state.overview import Overview
 from app.state.pictures import Pictures
+from app.state.search import Search
 from app.state.session import Session
 from app.state.settings import SettingsFile
 from app.state.worker import Post, Worker, once
@@ -43,6 +47,10 @@ class Desk:
         self.pictures = Pictures(post)
         self.session = Session(post, self.models, self.labels, self.pictures)
         self.computer = Computer(post)
+        self.indexer = Indexer(post, self.models, must_wait=lambda: self.session.encoding)
+        self.overview = Overview(post, self.models, self.indexer)
+        self.search = Search(post, self.models, self.overview)
+        self.cards = Cards(post, self.overview)
         self.models.switched.connect(self._remember_model)
         self.labels.changed.connect(self._remember_labels)
 
@@ -63,9 +71,13 @@ class Desk:
         self._files.stop()
         self._files.join()
         self._file.save(replace(self.settings, labels=self.labels.all))
-        self.session.stop_workers()
+        using_model = (self.session, self.indexer, self.overview, self.search)
+        for part in using_model:
+            part.stop_workers()
         self.models.close()  # Which interrupts the batch in progress.
-        self.session.join_workers()
+        for part in using_model:
+            part.join_workers()
+        self.cards.close()
         self.pictures.close()
         self.computer.close()
         decoders.stop_idle()

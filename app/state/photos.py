@@ -9,6 +9,7 @@ from pathlib import Path
 from app.state.worker import Steps
 from clipcore.errors import describe
 from clipcore.inputs.files import PassedOver, Unreadable, find_images
+from clipcore.store.lookup import LibraryPhoto
 
 _SECONDS_PER_STEP = 0.05
 _FILES_PER_STEP = 1000
@@ -18,7 +19,7 @@ _FILES_PER_STEP = 1000
 class Photo:
     id: int  # Stays the same for as long as the file does, and indexes its vector.
     name: str  # Its path, or a title for pasted data.
-    source: Path | bytes
+    source: Path | bytes | LibraryPhoto
 
 
 @dataclass
@@ -59,6 +60,12 @@ class PhotoFinder:
             self._pasted += 1
             self._known[key] = Photo(len(self._known), f"Pasted image {self._pasted}", data)
         return Found([self._known[key]])
+
+    def from_library(self, photos: Sequence[LibraryPhoto]) -> Steps[Found]:
+        known = self._known
+        for start in range(0, len(photos), _FILES_PER_STEP):
+            part = photos[start : start + _FILES_PER_STEP]
+            yield Found([known.setdefault(p, Photo(len(known), p.path, p)) for p in part])
 
     def _from_file(self, path: Path) -> Photo:
         stat, name = path.stat(), str(path)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from app.state.events import Event
 from app.state.photos import Photo
-from app.state.worker import Post, Steps, Worker
+from app.state.worker import Post, Steps, Worker, once
 from clipcore.errors import ImageError
 from clipcore.runtime import previews
 from clipcore.runtime.decoders import Decoders
+from clipcore.store.lookup import LibraryPhoto
 
 Rendered = tuple[Photo, bytes | ImageError]
 
@@ -35,6 +36,14 @@ class Pictures:
         steps = self._render(previews.preview, [photo], skip=lambda _: False)
         self._worker.submit("preview", steps, self._take_preview, priority=1)
 
+    def render(self, path: Path, show: Callable[[bytes], object]) -> None:
+        """A preview of any file. If it can't be read, whatever is on screen stays."""
+        steps = once(lambda: self._decoders.call(previews.preview, path))
+        self._worker.submit("render", steps, show, priority=1, on_error=lambda _: None)
+
+    def make(self, make_file: Callable[[], bytes], use: Callable[[bytes], object]) -> None:
+        self._worker.submit("make", once(make_file), use, priority=1)
+
     def close(self) -> None:
         self._worker.stop()
         self._decoders.close()
@@ -47,9 +56,14 @@ class Pictures:
         skip: Callable[[int], bool],
     ) -> Steps[Rendered]:
         for photo in photos:
+            source = photo.source
+            if isinstance(source, LibraryPhoto):
+                if not source.online:  # Opening a cloud placeholder would download it.
+                    continue
+                source = Path(source)
             if not skip(photo.id):
                 try:
-                    yield photo, self._decoders.call(render, photo.source)
+                    yield photo, self._decoders.call(render, source)
                 except ImageError as error:
                     yield photo, error
 

@@ -14,6 +14,7 @@ from app.state.models import Models
 from app.state.photos import Found, Photo, PhotoFinder
 from app.state.pictures import Pictures
 from app.state.worker import Post, Steps, Worker, once
+from clipcore.store.lookup import LibraryPhoto
 from clipcore.zeroshot.scoreboard import Ranking, Scoreboard
 
 log = logging.getLogger(__name__)
@@ -63,6 +64,9 @@ class Session:
     def add_data(self, make_file: Callable[[], bytes]) -> None:
         """Add an image that has no file. `make_file` may be slow."""
         self._add(once(lambda: self._finder.from_data(make_file())))
+
+    def add_indexed(self, photos: Sequence[LibraryPhoto]) -> None:
+        self._add(self._finder.from_library(photos))
 
     def select(self, photo: Photo | None) -> None:
         if photo is not self.selected:

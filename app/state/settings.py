@@ -26,6 +26,7 @@ class Settings:
     precision: str = "auto"
     theme: str = "system"
     labels: list[str] = field(default_factory=list)
+    thumbnail_size: int = 150
     geometry: str = ""  # Qt's own record of the window, in hexadecimal, as is `splitter`.
     splitter: str = ""
 
@@ -94,6 +95,8 @@ def _parse(raw: Any) -> Settings:
         setattr(settings, name, raw[name])
     if settings.theme not in THEMES or not all(isinstance(text, str) for text in settings.labels):
         raise ValueError("the theme or a label is not valid")
+    if not 0 < settings.thumbnail_size < 10_000:
+        raise ValueError("the thumbnail size is not valid")
     check_device(settings.device)
     check_precision(settings.precision)
     return settings

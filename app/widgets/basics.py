@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMessageBox,
     QProgressBar,
     QPushButton,
     QSizePolicy,
@@ -70,11 +71,24 @@ def button(title: str, action: Callable[[], object], icon: str = "", role: str =
     return control
 
 
-def close_button(name: str, action: Callable[[], object]) -> QPushButton:
-    control = button("", action, "close", "quiet")
+def close_button(name: str, action: Callable[[], object], icon: str = "close") -> QPushButton:
+    control = button("", action, icon, "quiet")
     control.setAccessibleName(name)
     control.setToolTip(name)
     return control
+
+
+def confirm(
+    parent: QWidget, question: str, detail: str, verb: str, action: Callable[[], object]
+) -> None:
+    """Ask before something is lost. Cancel is the default."""
+    box = QMessageBox(parent, text=showable(question), textFormat=Qt.TextFormat.PlainText)
+    box.setWindowTitle(verb)
+    box.setInformativeText(detail)
+    box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: action())
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
 
 
 class Choices(QComboBox):

@@ -94,6 +94,8 @@ class Detail(QFrame):
             self._scored = scored
             self.bars.scores.replace(ranking.labels, vector)
         self.caption.setText(self._explanation())
+        if photo and self.preview.picture.isNull():  # An offline photo has only its thumbnail.
+            self.preview.show_picture(self._desk.pictures.thumbnails.get(photo.id, b""))
 
     def _explanation(self) -> str:
         scores, models = self.bars.scores, self._desk.models

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox, QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from app.state.desk import Desk
-from app.widgets.basics import OneLine, button, column, panel, row, tab_to, text
+from app.widgets.basics import OneLine, button, column, confirm, panel, row, tab_to, text
 from clipcore.units import size_text
 
 
@@ -61,14 +61,8 @@ class DiskUse(QWidget):
         tab_to(control, before=self._next_control)
 
     def _confirm(self, name: str) -> None:
-        question = QMessageBox(self, text=f"Delete {name}?", textFormat=Qt.TextFormat.PlainText)
-        question.setWindowTitle("Delete a model")
-        question.setInformativeText("It is downloaded again if you choose it later.")
-        delete = question.addButton("Delete", QMessageBox.ButtonRole.DestructiveRole)
-        question.setDefaultButton(question.addButton(QMessageBox.StandardButton.Cancel))
-        delete.clicked.connect(lambda: self._delete(name))
-        question.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        question.open()
+        detail = "It is downloaded again if you choose it later."
+        confirm(self, f"Delete {name}?", detail, "Delete", partial(self._delete, name))
 
     def _delete(self, name: str) -> None:
         if not self._in_use(name):  # It may have finished loading while the question was open.

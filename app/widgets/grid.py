@@ -1,38 +1,35 @@
-"""The photos as a grid, grouped by best label."""
+"""The Classify page's photos, grouped by best label."""
 
-from PySide6.QtCore import QModelIndex, Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QTableView
+from pathlib import Path
 
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+
+from app import theme
+from app.state.photos import Photo
 from app.state.pictures import Pictures
 from app.state.session import Session
-from app.widgets.chips import Index
-from app.widgets.grid_delegate import CAPTION_HEIGHT, GridDelegate
-from app.widgets.grid_model import GridModel, title_of
+from app.widgets.basics import showable
+from app.widgets.tile_view import TileView
+from app.widgets.tiles import Heading, Tile
+from clipcore.units import percent_text
+from clipcore.zeroshot.scoreboard import Group, Ranking
 
-_LEAST_CELL, _HEADING_HEIGHT = 132, 36
+
+def title_of(group: Group, ranking: Ranking) -> str:
+    if not ranking.labels:
+        return "All images"
+    return "Not scored yet" if group.label is None else showable(ranking.labels.labels[group.label])
 
 
-class Grid(QTableView):
+class Grid(TileView):
     def __init__(self, session: Session, pictures: Pictures) -> None:
-        super().__init__(showGrid=False)
-        self.setAccessibleName("Images")
-        self.setTabKeyNavigation(False)
+        super().__init__("Images")
         self.setAccessibleDescription("Arrow keys select an image. Delete takes it off this page.")
         self._session, self._pictures = session, pictures
         self._only: str | None = None
-        self._arranging = False
-        self.cells = GridModel(session, self)
-        self.setModel(self.cells)
-        self.setItemDelegate(GridDelegate(self, self.cells, pictures))
-        self.horizontalHeader().hide()
-        self.verticalHeader().hide()
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self._fetch = QTimer(self, singleShot=True, interval=40)
-        self._fetch.timeout.connect(self._fetch_thumbnails)
+        self._arrange()
         session.ranked.connect(self._arrange)
         session.selection_changed.connect(self._mark_selected)
         pictures.thumbnail_ready.connect(self.viewport().update)
@@ -44,71 +41,57 @@ class Grid(QTableView):
             self._arrange()
             self.scrollToTop()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        if event.size().width() != event.oldSize().width():
-            self._arrange()
+    def photo_at(self, position: int | None) -> Photo | None:
+        return None if position is None else self._session.photos.get(int(self._ids[position]))
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self._fetch.isActive():
-            self._fetch.start()
+    def heading(self, section: int) -> Heading:
+        group = self._groups[section]
+        colour = None if group.label is None else theme.label_colour(group.label)
+        return Heading(title_of(group, self._ranking), len(group.ids), colour)
 
-    def currentChanged(self, current: Index, previous: Index) -> None:
-        if not self._arranging:
-            super().currentChanged(current, previous)
-            if photo := self.cells.photo_at(current):
-                self._session.select(photo)
+    def tile(self, position: int) -> Tile:
+        if not (photo := self.photo_at(position)):
+            return Tile()
+        thumbnail, name = self._pictures.thumbnails.get(photo.id, b""), Path(photo.name).name
+        selected = photo is self._session.selected
+        return Tile((id(self), photo.id), thumbnail, name, self._figure(position), "", selected)
+
+    def describe(self, position: int) -> str:
+        photo, title = self.photo_at(position), self.heading(self.cells.section_of(position)).title
+        return f"{photo.name}\n{title} {self._figure(position)}" if photo else ""
+
+    def fetch(self, positions: range) -> None:
+        photos, have = filter(None, map(self.photo_at, positions)), self._pictures.thumbnails
+        self._pictures.want_thumbnails([photo for photo in photos if photo.id not in have])
+
+    def moved_to(self, position: int) -> None:
+        if photo := self.photo_at(position):
+            self._session.select(photo)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, current = event.key(), self.currentIndex()
-        if key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
-            if photo := self.cells.photo_at(current):
-                if self._step(current, 1) == current:
-                    self._step(current, -1)
-                self._session.remove(photo)
-        elif key in (Qt.Key.Key_Left, Qt.Key.Key_Right) and current.isValid():
-            self._step(current, 1 if key == Qt.Key.Key_Right else -1)
-        else:
+        if event.key() not in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             super().keyPressEvent(event)
+        elif photo := self.photo_at(self.position):
+            if not self.step(1):
+                self.step(-1)
+            self._session.remove(photo)
 
-    def _step(self, start: QModelIndex, direction: int) -> QModelIndex:
-        """Select the next photo in reading order, which a table's own keys don't follow."""
-        columns = self.cells.columnCount()
-        end = self.cells.rowCount() * columns if direction > 0 else -1
-        for cell in range(start.row() * columns + start.column() + direction, end, direction):
-            if self.cells.photo_at(index := self.cells.index(*divmod(cell, columns))):
-                self.setCurrentIndex(index)
-                return index
-        return start
+    def _figure(self, position: int) -> str:
+        """How sure the photo's best label is."""
+        labels = self._ranking.labels
+        if not labels or self._groups[self.cells.section_of(position)].label is None:
+            return ""
+        sureness = float(self._ranking.sureness[self._ids[position]])
+        return percent_text(sureness) if len(labels.labels) > 1 else f"{sureness:.3f}"
 
     def _arrange(self) -> None:
-        ranking, width = self._session.ranking, self.viewport().width()
-        groups = [g for g in ranking.groups if self._only in (None, title_of(g, ranking))]
-        columns = max(1, width // _LEAST_CELL)
-        position = self.verticalScrollBar().value()
-        for row in self.cells.heading_rows:  # Qt keeps row heights through a model's reset.
-            self.setRowHeight(row, self.verticalHeader().defaultSectionSize())
-        self.cells.arrange(groups, columns)
-        self.horizontalHeader().setDefaultSectionSize(width // columns)
-        self.verticalHeader().setDefaultSectionSize(width // columns + CAPTION_HEIGHT)
-        for row in self.cells.heading_rows:
-            self.setRowHeight(row, _HEADING_HEIGHT)
-        self.updateGeometries()
-        self.verticalScrollBar().setValue(position)
-        self.verticalScrollBar().setSingleStep(40)
+        self._ranking = ranking = self._session.ranking
+        self._groups = [g for g in ranking.groups if self._only in (None, title_of(g, ranking))]
+        self._ids = np.concatenate([np.zeros(0, np.intp), *(group.ids for group in self._groups)])
+        self.lay_out([len(group.ids) for group in self._groups])
         self._mark_selected()
 
     def _mark_selected(self) -> None:
-        if self.cells.photo_at(self.currentIndex()) is not self._session.selected:
-            self._arranging = True  # Which keeps the view from scrolling to it.
-            self.setCurrentIndex(self.cells.index_of(self._session.selected))
-            self._arranging = False
-
-    def _fetch_thumbnails(self) -> None:
-        last = self.rowAt(self.viewport().height())
-        rows = range(max(0, self.rowAt(0)), self.cells.rowCount() if last < 0 else last + 1)
-        columns = range(self.cells.columnCount())
-        visible = (self.cells.photo_at(self.cells.index(r, c)) for r in rows for c in columns)
-        have = self._pictures.thumbnails
-        self._pictures.want_thumbnails([p for p in visible if p and p.id not in have])
+        selected = self._session.selected
+        places = np.flatnonzero(self._ids == selected.id).tolist() if selected else []
+        self.mark(next(iter(places), None))

@@ -4,8 +4,7 @@ from PySide6.QtCore import QStringListModel
 
 from app.state.session import Session
 from app.widgets.basics import Choices
-from app.widgets.grid import Grid
-from app.widgets.grid_model import title_of
+from app.widgets.grid import Grid, title_of
 
 
 class GroupFilter(Choices):

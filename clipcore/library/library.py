@@ -125,6 +125,10 @@ class Library:
         skipped = views.list_skipped(self._db) if list_skipped else []
         return views.Status(total, covered, pending, self.folders(), skipped)
 
+    def version(self) -> object:
+        """Differs after any change, by any process."""
+        return photos.counters(self._db)
+
     def folders(self) -> list[views.Folder]:
         return views.list_folders(self._db)
 

@@ -18,12 +18,13 @@ from clipcore.runtime.pipeline import ImageSource
 from clipcore.store import folders, photos
 from clipcore.store.database import Database, is_within
 from clipcore.store.lookup import LibraryPhoto, identify
-from clipcore.zeroshot.background import Background
+from clipcore.zeroshot.background import Background, background_prompts
 from clipcore.zeroshot.classifier import warn_too_long
 
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIC", "AVIF", "JXL", "TIFF", "GIF", "BMP", "RAW")
 _OTHER_SPELLINGS = {"JPG": "JPEG", "TIF": "TIFF", "HEIF": "HEIC"}
 _EXACT_AT_ONCE = 4096
+_TEXTS_PER_STEP = 8
 
 
 def real_path(path: str | os.PathLike[str]) -> bytes:
@@ -38,10 +39,18 @@ class Searcher:
         self._db, self._model = db, model
         self.shelf = Shelf(db, model.vector_kind() if model else photos.NO_VECTORS)
         self._background: Background | None = None
+        self._unwarmed = background_prompts()
         self._examples: dict[object, Vectors] = {}
 
     def catch_up(self) -> Iterator[None]:
         return self.shelf.catch_up()
+
+    def warm_up(self) -> Iterator[None]:
+        """Encode the background texts in small steps, which the first search would do in one."""
+        while self._model and self._unwarmed:
+            self._model.encode_texts(self._unwarmed[-_TEXTS_PER_STEP:])
+            del self._unwarmed[-_TEXTS_PER_STEP:]
+            yield
 
     def run(self, query: Query, others: int | None = ranking.RESCORED) -> Results:
         """Every match, then the nearest `others`. Cosines past the best few hundred are rough."""

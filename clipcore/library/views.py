@@ -27,7 +27,7 @@ class Photo:
 
     def as_image(self) -> LibraryPhoto:
         """To classify or search by, even while it is offline."""
-        return LibraryPhoto(bytes.fromhex(self.sha256), self.path)
+        return LibraryPhoto(bytes.fromhex(self.sha256), self.path, self.online)
 
 
 @dataclass(frozen=True)

@@ -56,9 +56,11 @@ def _online(drives: list[str]) -> set[str]:
 def _changes(drives: list[str]) -> Iterator[list[str]]:
     import watchfiles
 
+    whole = [os.path.join(drive, "anything") for drive in drives]
     # Watching fails past the system's limit, or on a name that is not UTF-8. The drives are
-    # then reported whole, and watched again after a while.
+    # then scanned whole, and watched again after a while.
     with contextlib.suppress(Exception):
+        unwatched = whole  # What changed before the watch began has to be looked for.
         for changes in watchfiles.watch(
             *drives,
             watch_filter=None,
@@ -67,8 +69,9 @@ def _changes(drives: list[str]) -> Iterator[list[str]]:
             yield_on_timeout=True,
             ignore_permission_denied=True,
         ):
-            yield [path for _, path in changes]
-    yield [os.path.join(drive, "any") for drive in drives]
+            yield [path for _, path in changes] + unwatched
+            unwatched = []
+    yield whole
     for _ in range(15):
         time.sleep(_SECONDS_BETWEEN_LOOKS)
         yield []

@@ -118,6 +118,8 @@ def _decode(
             file = user_path(image).absolute()
             if found := stored.find(image if isinstance(image, LibraryPhoto) else file):
                 return Encoded(path, *found)
+            if isinstance(image, LibraryPhoto) and not image.online:
+                raise ImageError("it is offline, and this model has no vector for it")
             image = file
         return decoders.call(_open_and_prepare, path, image, recipe)
     except ImageError as error:

@@ -24,6 +24,7 @@ class LibraryPhoto:
 
     content: bytes
     path: str
+    online: bool
 
     def __fspath__(self) -> str:
         return self.path

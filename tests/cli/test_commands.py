@@ -1,26 +1,14 @@
 import csv
 import io
-import json
 import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from clipcore.checkpoints.hub import DEFAULT_MODEL
+from tests.support.command_line import clipcore, objects
 from tests.support.hub import NAME
 from tests.support.photos import CAT, COFFEE
-
-
-def clipcore(*arguments, **options):
-    command = [Path(sys.executable).with_name("clipcore"), *arguments]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
-
-
-def objects(run):
-    return [json.loads(line) for line in run.stdout.splitlines()]
 
 
 def test_classify_prints_an_object_for_each_file_and_fails_for_a_bad_one(model):

@@ -5,8 +5,6 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from app.widgets.grid_model import title_of
-
 Key = Qt.Key
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
@@ -80,12 +78,10 @@ class User:
     @property
     def groups(self):
         """The file names in the grid's cells, under their headings."""
-        cells, shown = self.page.grid.cells, {}
-        for row in range(cells.rowCount()):
-            for column in range(cells.columnCount()):
-                if photo := cells.photo_at(index := cells.index(row, column)):
-                    title = title_of(cells.group_at(index)[0], cells.ranking)
-                    shown.setdefault(title, []).append(photo.name.rpartition("/")[2])
+        grid, shown = self.page.grid, {}
+        for position in range(grid.cells.count):
+            title = grid.heading(grid.cells.section_of(position)).title
+            shown.setdefault(title, []).append(grid.tile(position).name)
         return shown
 
     @property

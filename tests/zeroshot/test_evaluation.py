@@ -45,7 +45,10 @@ def test_public_sets_score_within_a_point_of_transformers(model, shared_data, na
     assert clipcore.evaluate(model, shared_data / name, titles).top1 >= reference - 0.01
 
 
-def test_public_captions_score_within_a_point_of_transformers(model, shared_data):
+def test_public_captions_score_within_a_point_of_transformers(
+    model, shared_data, session_home, monkeypatch
+):
+    monkeypatch.setenv("CLIPCORE_HOME", str(session_home))  # Where the captions may be cached.
     result = clipcore.evaluate_captions(model, shared_data / "captions" / "captions.tsv")
     assert result.text_to_image_r1 >= 0.845
     assert result.text_to_image_r5 >= 0.974

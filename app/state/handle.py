@@ -1,0 +1,23 @@
+"""One worker's connection to the library."""
+
+from clipcore.library.library import Library
+from clipcore.runtime.model import Model
+
+
+class Handle:
+    """Opened by the job that first needs it, since opening can wait or fail."""
+
+    def __init__(self) -> None:
+        self._library: Library | None = None
+        self._model: Model | None = None
+
+    def open(self, model: Model | None) -> Library:
+        if not self._library or model is not self._model:
+            self.close()
+            self._library, self._model = Library(model), model
+        return self._library
+
+    def close(self) -> None:
+        if self._library:
+            self._library.close()
+            self._library = None

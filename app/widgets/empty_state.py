@@ -1,0 +1,26 @@
+"""What a page says when it has no photos to show."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QWidget
+
+from app import theme
+from app.widgets.basics import column, row, showable, text
+
+
+class EmptyState(QFrame):
+    def __init__(self, icon: str, *buttons: QWidget) -> None:
+        super().__init__()
+        self.setObjectName("empty")
+        picture, privacy = text(), text("Your photos never leave this computer.", "muted")
+        picture.setPixmap(theme.icon(icon).pixmap(64, 64))
+        self.title, self.advice = text(role="title"), text(role="muted", wrap=True)
+        lines = (picture, self.title, self.advice)
+        for line in (*lines, privacy):
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        actions = row(None, *buttons, None)
+        actions.setContentsMargins(0, 10, 0, 0)
+        self.setLayout(column(None, *lines, actions, None, privacy, margin=20, gap=10))
+
+    def say(self, title: str, advice: str) -> None:
+        self.title.setText(title)
+        self.advice.setText(showable(advice))

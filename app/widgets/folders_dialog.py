@@ -1,0 +1,86 @@
+"""Adds, removes, excludes and relocates the library's folders."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QScrollArea, QWidget
+
+from app.state.desk import Desk
+from app.widgets.basics import OneLine, button, column, confirm, panel, row, showable, text, tooltip
+from clipcore.library.views import Folder
+
+
+def add_folder(parent: QWidget, desk: Desk) -> None:
+    if path := QFileDialog.getExistingDirectory(parent, "Add a folder to the library"):
+        desk.indexer.add_folder(path)
+
+
+class FoldersDialog(QDialog):
+    def __init__(self, desk: Desk, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Library folders")
+        self.resize(720, 420)
+        self._desk = desk
+        self._shown: list[Folder] | None = None
+        self._list = QScrollArea(widgetResizable=True)
+        self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.problem = text(role="warning", wrap=True)
+        note = text("ClipDesk reads these folders, and never changes them.", "muted")
+        add = button("Add a folder…", lambda: add_folder(self, desk), role="primary")
+        bottom = row(add, None, button("Close", self.accept))
+        title = text("Library folders", "heading")
+        self.setLayout(column(title, note, self._list, self.problem, bottom, margin=16))
+        desk.overview.changed.connect(self._refresh)
+        # The window's own notices are behind this dialog.
+        desk.noticed.connect(lambda words: self.problem.setText(showable(words) * self.isVisible()))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if (folders := self._desk.overview.status.folders) != self._shown:
+            self._shown = folders
+            self.problem.clear()
+            self._list.setWidget(panel(column(*map(self._card, folders), None), "scrolled"))
+
+    def _card(self, folder: Folder) -> QWidget:
+        path = folder.path
+        actions = {
+            "Exclude a subfolder…": partial(self._exclude, path),
+            "Moved to…": partial(self._relocate, path),
+            "Remove": partial(self._erase, path, "Remove"),
+        }
+        lines = [_line(path, "strong", "" if folder.online else "Offline or empty", actions)]
+        lines += [_line(part, "muted", "Offline", {}) for part in folder.offline_parts[:20]]
+        for part in folder.excluded:
+            include = partial(self._desk.indexer.add_folder, part)
+            lines.append(_line(part, "muted", "Excluded", {"Include": include}))
+        return panel(column(*lines, margin=10, gap=4), "card")
+
+    def _exclude(self, root: str) -> None:
+        if path := QFileDialog.getExistingDirectory(self, "Exclude a subfolder", showable(root)):
+            self._erase(path, "Exclude")
+
+    def _relocate(self, root: str) -> None:
+        if path := QFileDialog.getExistingDirectory(self, "Choose the folder's new place"):
+            self._desk.indexer.change(lambda library: library.relocate_folder(root, path))
+
+    def _erase(self, path: str, verb: str) -> None:
+        confirm(
+            self,
+            f"{verb} {path}?",
+            "Its thumbnails and vectors are erased from the library. Your files are not touched.",
+            verb,
+            lambda: self._desk.indexer.change(lambda library: library.remove_folder(path)),
+        )
+
+
+def _line(path: str, role: str, state: str, actions: Mapping[str, Callable[[], None]]) -> QWidget:
+    name = OneLine(role)
+    name.setText(showable(path))
+    name.setToolTip(tooltip(path))
+    layout = row(name, text(state, "warning"))
+    layout.setStretch(0, 1)
+    for title, action in actions.items():
+        layout.addWidget(control := button(title, action))
+        control.setAccessibleName(f"{title}: {showable(path)}")
+    return panel(layout)
