@@ -8,7 +8,7 @@ from clipcore.errors import describe
 from clipcore.library.listing import has_content, list_directory
 from clipcore.store import files, folders
 from clipcore.store.database import Database, is_within
-from clipcore.store.files import Directory
+from clipcore.store.files import DRIVE, LINK, Directory
 
 _UNPLUGGED = "it is missing or empty, as when its drive is unplugged"
 
@@ -33,11 +33,11 @@ class Scan:
         unseen = files.directories(db, top)
         left_out = {*folders.exclusions(db), os.fsencode(db.path.parent.resolve())} - {root}
         # Links come last, so that a directory is known by its real path if it has one here.
-        waiting, visited = deque([(top, _device_above(top), False)]), set()
+        waiting, visited = deque([(top, _device_above(top), os.path.islink(top))]), set()
         offline: list[bytes] = []
         while waiting:
             path, device_above, linked = waiting.pop()
-            if path in left_out or (linked and _leads_back(path, root, left_out)):
+            if path in left_out or (linked and path != root and _leads_back(path, root, left_out)):
                 continue
             known = unseen.get(path)
             try:
@@ -55,7 +55,9 @@ class Scan:
                 self._keep_offline(path, _UNPLUGGED)
                 continue
             unseen.pop(path, None)
-            now = Directory(listing.digest, linked or about.st_dev != device_above, None)
+            now = Directory(
+                listing.digest, LINK if linked else DRIVE * (about.st_dev != device_above), None
+            )
             if now != known:
                 # A drive pulled out during the listing may have left it short.
                 if known and not all(has_content(d) for d in drives if is_within(path, d)):
@@ -79,6 +81,8 @@ class Scan:
         self, unseen: dict[bytes, Directory], offline: list[bytes], drives: list[bytes]
     ) -> None:
         for drive in drives if unseen else ():
+            if drive in unseen and unseen[drive].mount == LINK and not os.path.lexists(drive):
+                continue  # The link itself was deleted.
             # Desktops delete a mount point when its drive is unplugged.
             if not any(is_within(drive, path) for path in offline) and not has_content(drive):
                 offline.append(drive)
@@ -93,8 +97,7 @@ class Scan:
 
 def _device_above(path: bytes) -> int | None:
     try:
-        linked = os.path.islink(path)
-        return None if linked else os.stat(os.path.dirname(path)).st_dev
+        return os.stat(os.path.dirname(path)).st_dev
     except OSError:
         return None
 

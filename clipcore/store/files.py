@@ -13,6 +13,7 @@ from clipcore.store.photos import HAS_VECTOR, VectorKind
 Entry = tuple[bytes, int, int, int]
 
 PLACEHOLDER = -1  # As the time changed.
+DRIVE, LINK = 1, 2
 NOT_DOWNLOADED = "it is a cloud placeholder, and is not downloaded"
 _WITH_DIRECTORY = "files JOIN directories ON directories.id = directory"
 _IN_SCOPE = IN_SUBTREE.format("path")
@@ -21,7 +22,7 @@ _IN_SCOPE = IN_SUBTREE.format("path")
 @dataclass(frozen=True)
 class Directory:
     listing: bytes | None
-    mount: bool
+    mount: int  # 0, DRIVE or LINK.
     problem: str | None
 
 
@@ -42,9 +43,7 @@ def directories(db: Database, top: bytes) -> dict[bytes, Directory]:
     rows = db.run(
         f"SELECT path, listing, mount, problem FROM directories WHERE {_IN_SCOPE}", subtree(top)
     )
-    return {
-        path: Directory(listing, bool(mount), problem) for path, listing, mount, problem in rows
-    }
+    return {path: Directory(listing, mount, problem) for path, listing, mount, problem in rows}
 
 
 def apply_listing(

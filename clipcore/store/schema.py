@@ -26,7 +26,7 @@ _VERSION_1 = (
         id INTEGER PRIMARY KEY,
         path BLOB NOT NULL UNIQUE,
         listing BLOB,  -- a hash of its files' names and stamps
-        mount INTEGER NOT NULL,  -- another drive starts here
+        mount INTEGER NOT NULL,  -- 1 if another drive starts here, 2 if it is a link
         problem TEXT  -- why it is offline
     )""",
     """CREATE TABLE photos (

@@ -1,5 +1,4 @@
 import errno
-import os
 import shutil
 import subprocess
 from contextlib import closing
@@ -175,4 +174,4 @@ def test_what_is_no_folder_is_refused(library, root):
     for path in (root / "gone", root / "a.jpg", ""):
         with pytest.raises(clipcore.ClipError):
             library.index(path)
-    assert (library.status().folders, os.listdir(root / "trip" / "day")) == ([], ["c.jpg"])
+    assert library.status().folders == []

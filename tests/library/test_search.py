@@ -54,7 +54,8 @@ def test_words_examples_and_things_to_avoid_mix(real):
     assert list(shown(real, text="cat", like=[grey])) == ["grey cat.png", "chelsea.png"]
     assert list(shown(real, text="cat", like=[photos.CAT])) == ["chelsea.png", "grey cat.png"]
     assert (
-        list(shown(real, text="cat", avoid="black and white photo", all=True))[0] == "chelsea.png"
+        next(iter(shown(real, text="cat", avoid="black and white photo", all=True)))
+        == "chelsea.png"
     )
     assert set(shown(real, avoid="cat")) == {"coffee.png", "rocket.jpg", "astronaut.png"}
 
@@ -135,9 +136,7 @@ def test_public_one_word_queries_find_what_is_there_and_only_that(model, shared_
                     right += sum(f"/{kind}/" in hit.path for hit in hits)
                     found, wanted = found + len(hits), wanted + 9
             away.rename(tmp_path / "all" / str(quarter))
-    print(
-        f"recall {right / wanted:.3f}, precision {right / found:.3f}, silent {silent / len(kinds):.3f}"
-    )
+    print(f"recall {right / wanted:.3f}, precision {right / found:.3f}, silent {silent}")
     assert min(right / wanted, right / found) >= 0.85
     assert silent / len(kinds) >= 0.8
 
