@@ -39,9 +39,7 @@ def time_rescan(count, per_folder):
             print(f"Reading {count:,} copies of one photo: {time.perf_counter() - started:.0f} s")
             seconds = interleaved({"rescan": library.index, "walk": lambda: bare_walk(root)}, 7)
         rescan, walk = seconds.values()
-        print(
-            f"Rescan, {per_folder} a folder: {rescan:.3f} s against {walk:.3f} s, {rescan / walk:.2f}x"
-        )
+        print(f"Rescan, {per_folder} a folder: {rescan:.3f} s, walk {walk:.3f} s")
 
 
 def measure_growth(folder, count):
@@ -51,9 +49,7 @@ def measure_growth(folder, count):
         peaks, started = [], time.perf_counter()
         run([sys.executable, "-m", "clipcore", "index", root], peaks)
         rate, size = count / (time.perf_counter() - started), library_file().stat().st_size
-        print(
-            f"{count:,} photos: {rate:.1f}/s, {peaks[0] / 1e9:.2f} GB, {size / count / 1e3:.1f} kB each"
-        )
+        print(f"{count} photos: {rate:.1f}/s, {peaks[0] / 1e9:.2f} GB, {size // count} bytes each")
 
 
 if __name__ == "__main__":

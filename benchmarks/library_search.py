@@ -105,7 +105,7 @@ def time_keys(window, watch, prefix):
 
     for words in QUERIES:
         page.bar.words.setText(f"{prefix} {words[:-1]}")
-        watch.rest(0.4)
+        watch.rest(0.6)  # Long enough for indexing to be back at work.
         started = time.perf_counter()
         QTest.keyClick(page.bar.words, words[-1])
         watch.until(complete)

@@ -47,7 +47,7 @@ class Desk:
         self.pictures = Pictures(post)
         self.session = Session(post, self.models, self.labels, self.pictures)
         self.computer = Computer(post)
-        self.indexer = Indexer(post, self.models, must_wait=lambda: self.session.encoding)
+        self.indexer = Indexer(post, self.models, must_wait=self._user_is_waiting)
         self.overview = Overview(post, self.models, self.indexer)
         self.search = Search(post, self.models, self.overview)
         self.cards = Cards(post, self.overview)
@@ -83,6 +83,9 @@ class Desk:
         decoders.stop_idle()
         for package in ("app", "clipcore"):
             logging.getLogger(package).removeHandler(self._notices)
+
+    def _user_is_waiting(self) -> bool:
+        return self.session.encoding or self.search.being_typed
 
     def _remember_model(self) -> None:
         assert self.models.choice

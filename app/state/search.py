@@ -1,5 +1,6 @@
 """The Library page's query, kept answered."""
 
+import time
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -14,6 +15,8 @@ from app.state.worker import Post, Steps, Worker
 from clipcore.library.query import Query
 from clipcore.library.ranking import Results
 from clipcore.runtime.model import Model
+
+_SECONDS_BETWEEN_KEYS = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,7 @@ class Search:
         self._models, self._overview = models, overview
         self._worker, self._handle = Worker("search", post), Handle()
         self._active = self._outdated = False
+        self._changed_at = -_SECONDS_BETWEEN_KEYS
         overview.changed.connect(self._refresh)
         models.switched.connect(self._use_new_model)
 
@@ -50,13 +54,17 @@ class Search:
     def busy(self) -> bool:
         return self._worker.has("search")
 
+    @property
+    def being_typed(self) -> bool:
+        return time.monotonic() - self._changed_at < _SECONDS_BETWEEN_KEYS
+
     def set_active(self, active: bool) -> None:
         """A page that is not shown is not kept current, and takes no memory until it first is."""
         self._active = active
         self._refresh()
 
     def change(self, **values: Any) -> None:
-        self.query = replace(self.query, **values)
+        self.query, self._changed_at = replace(self.query, **values), time.monotonic()
         self._run()
 
     def stop_workers(self) -> None:

@@ -43,10 +43,10 @@ class LibraryGrid(TileView):
 
     def show_answer(self, answer: Answer | None) -> None:
         same = answer and self._answer and answer.query == self._answer.query
-        current = None if self.position is None else self.ids[self.position]
+        current = 0 if self.position is None else self.ids[self.position]  # Ids start at 1.
         selected, self._answer = self.ids[self._selected], answer
         self.ids = answer.results.ids if answer else self.ids[:0]
-        self._selected = np.isin(self.ids, selected if same else [])
+        self._selected = np.isin(self.ids, selected if same else selected[:0], kind="table")
         self._headings, sizes = _sections(answer) if answer else ([], [])
         self.lay_out(sizes)
         self.mark(next(iter(np.flatnonzero(self.ids == current).tolist()), None) if same else None)

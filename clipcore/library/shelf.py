@@ -58,8 +58,10 @@ class Shelf:
         return self._names_in(self._format)
 
     def years(self) -> list[int]:
-        days = np.unique(self.taken[self._present] // _SECONDS_A_DAY).astype("datetime64[D]")
-        return (np.unique(days.astype("datetime64[Y]").astype(int)) + 1970).tolist()
+        days = self.taken[self._present] // _SECONDS_A_DAY
+        first = days.min(initial=0)
+        used = (first + np.flatnonzero(np.bincount(days - first))).astype("datetime64[D]")
+        return (np.unique(used.astype("datetime64[Y]").astype(int)) + 1970).tolist()
 
     def _names_in(self, codes: NDArray[np.int32]) -> list[str]:
         used = np.bincount(codes[self._present], minlength=len(self._names))
