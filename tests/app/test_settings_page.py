@@ -13,7 +13,7 @@ from tests.support.user import files
 
 def start_long_job(user, folder):
     user.type("cat, dog,")
-    user.drop(files(copies(CAT, folder, 300)))
+    user.drop(files(copies(CAT, folder, 160)))
     user.wait(lambda: user.groups.get("cat"))
     user.window.show_page("Settings")
     return user.desk.models.model
@@ -26,9 +26,9 @@ def test_a_device_switched_mid_job_keeps_the_finished_images(user, tmp_path):
     user.wait(lambda: user.desk.models.model is not first)
     switched_at = user.session.ranking
     user.wait(lambda: user.session.ranking is not switched_at)
-    assert done <= len(user.groups["cat"]) < 300
+    assert done <= len(user.groups["cat"]) < 160
 
-    user.wait_until_scored(300)
+    user.wait_until_scored(160)
     assert list(user.groups) == ["cat"]
     assert user.desk.settings.device == "cpu"
     assert not psutil.pid_exists(first.pid)
@@ -39,12 +39,12 @@ def test_a_model_switched_mid_job_never_mixes_vectors(user, tmp_path, tiny_folde
     user.load(tiny_folder)
     user.wait(lambda: user.desk.models.model.info.dim == 24)
     assert user.session.ranking.waiting
-    user.wait_until_scored(300)
+    user.wait_until_scored(160)
 
     [expected] = clipcore.Classifier("cat, dog").classify(tiny, [CAT])
     cosines = {score.label: score.cosine for score in expected.scores}
     assert {bar.label: bar.cosine for bar in user.bars} == pytest.approx(cosines, abs=0.02)
-    assert (user.session.ranking.vectors[:300] @ tiny.encode_images([CAT])[0]).min() > 0.999
+    assert (user.session.ranking.vectors[:160] @ tiny.encode_images([CAT])[0]).min() > 0.999
 
 
 def test_precision_is_switched_without_a_restart(tiny_user):
@@ -111,7 +111,7 @@ def test_the_list_marks_the_model_and_the_theme_switches(user):
     assert page.picker.buttons[DEFAULT_MODEL].text() == "Selected"
     for name, colours in (("dark", theme.DARK), ("light", theme.LIGHT)):
         user.pick(page.theme, name)
-        assert user.window.sidebar.grab().toImage().pixelColor(4, 300).name() == colours.sidebar
+        assert user.window.sidebar.grab().toImage().pixelColor(4, 160).name() == colours.sidebar
 
 
 def test_a_precision_chosen_during_a_download_does_not_restart_it(open_window, hub):

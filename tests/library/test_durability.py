@@ -19,7 +19,9 @@ model = clipcore.load(sys.argv[1], device="cpu", precision="float32")
 model.encode_images([sys.argv[2] + "/a.jpg"])
 print(flush=True)
 resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[3]),) * 2)
-clipcore.Library(model).index(sys.argv[2])
+seen = set()
+tell = lambda step: step.done in seen or (seen.add(step.done), print(flush=True))
+clipcore.Library(model).index(sys.argv[2], progress=tell)
 """
 
 
@@ -91,8 +93,10 @@ def test_fifty_kills_lose_no_finished_work(tiny, tiny_folder, root):
         for seed in range(100 + 60 * kill, 160 + 60 * kill):
             put(root / f"day {seed % 7}" / f"{seed}.jpg", seed)
         with start_indexing(tiny_folder, root) as process:
-            process.stdout.readline()
-            time.sleep(draw.uniform(0, 0.1 if kill else 0.005))
+            # The first kill falls on the library's creation, and the others on any later step.
+            for _ in range(draw.randint(1, 22) if kill else 1):
+                process.stdout.readline()
+            time.sleep(draw.uniform(0, 0.005))
             process.kill()
         with clipcore.Library(tiny) as library:
             status = library.status()
