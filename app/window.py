@@ -130,7 +130,7 @@ class Window(QMainWindow):
         menus: dict[str, list[MenuItem]] = {
             "&File": [
                 ("Add &images…", "Ctrl+O", on_page(page.open_images)),
-                ("Add a &folder…", "Ctrl+Shift+O", on_page(page.open_folder)),
+                ("Add a &folder…", "Ctrl+Shift+O", lambda: self._receiver().open_folder()),
                 ("Import &labels…", "Ctrl+I", on_page(page.import_labels)),
                 None,
                 ("&Quit", "Ctrl+Q", self.close),

@@ -46,7 +46,7 @@ class LibraryPage(QWidget):
         self.grid.set_cell_size(self.size_slider.value())
         self.size_slider.valueChanged.connect(self._resize_thumbnails)
         self.viewer = Viewer(desk, self.grid, self._add_actions(), self._close_viewer)
-        self.add = button("Add a folder…", lambda: add_folder(self, desk), role="primary")
+        self.add = button("Add a folder…", self.open_folder, role="primary")
         self.nearest = button("Show the nearest photos", self._show_nearest)
         self.empty = EmptyState("image-search-outline", self.add, self.nearest)
         self.status = IndexStatus(desk, self.skipped.open)
@@ -69,6 +69,9 @@ class LibraryPage(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._desk.search.set_active(False)
+
+    def open_folder(self) -> None:
+        add_folder(self, self._desk)
 
     def paste(self) -> None:
         if data := QGuiApplication.clipboard().mimeData():

@@ -2,16 +2,17 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
+from queue import SimpleQueue
 
 from app.state.events import Event
 from app.state.handle import Handle
 from app.state.models import Models
 from app.state.worker import Post, Steps, Worker, once
 from clipcore.folders import cache_folder, data_folder
-from clipcore.library.indexing import IndexProgress
+from clipcore.library.indexing import IndexProgress, drained
 from clipcore.library.library import Library
 from clipcore.library.watch import Watcher
 from clipcore.runtime.model import Model
@@ -33,9 +34,8 @@ class Indexer:
         self._handle = Handle()
         self._drives: list[str] = []
         self._watcher: Watcher | None = None
-        self._to_scan: set[str] = set()
-        self._scanning: set[str] = set()
-        models.switched.connect(self._start)
+        self._changes: SimpleQueue[str] = SimpleQueue()
+        models.switched.connect(self._start_over)
 
     def follow(self, drives: list[str]) -> None:
         """Watch these places, and scan those that are new."""
@@ -53,9 +53,14 @@ class Indexer:
         self.rescan(new)
 
     def rescan(self, places: Iterable[str] | None = None) -> None:
-        self._to_scan.update(self._drives if places is None else places)
-        if not self._scanning:  # Or a folder that keeps changing would never be scanned to its end.
-            self._start()
+        """A run in progress takes these in. Starting it again could starve a slow file."""
+        if self.paused:
+            self.changed_library.emit()  # A drive may have come or gone, which shows even now.
+        elif self._models.model:
+            for place in self._drives if places is None else places:
+                self._changes.put(place)
+            if not self._worker.has("index"):
+                self._start()
 
     def change(self, edit: Callable[[Library], object]) -> None:
         """Change the library's folders between two steps of indexing."""
@@ -76,13 +81,11 @@ class Indexer:
     def pause(self) -> None:
         self.paused = True
         self._worker.cancel("index")
-        self._to_scan |= self._scanning
-        self._scanning = set()
         self._show(None)
 
     def resume(self) -> None:
         self.paused = False
-        self._start()
+        self._start_over()
         self.progressed.emit()
 
     def stop_workers(self) -> None:
@@ -96,36 +99,28 @@ class Indexer:
         self._watch_worker.join()
         self._handle.close()
 
-    def _start(self) -> None:
-        model = self._models.model
-        if model and self._drives and not self.paused:
-            self._scanning, self._to_scan = self._scanning | self._to_scan, set()
-            steps = self._steps(model, sorted(self._scanning))
-            self._worker.submit("index", steps, self._take, on_error=self._fail, on_end=self._end)
+    def _start_over(self) -> None:
+        self._worker.cancel("index")
+        self.rescan()
 
-    def _steps(self, model: Model, places: Sequence[str]) -> Steps[IndexProgress]:
-        run, told = self._handle.open(model).indexing(places), time.monotonic()
+    def _start(self) -> None:
+        if (model := self._models.model) and not self._changes.empty():
+            steps = self._steps(model)
+            self._worker.submit("index", steps, self._show, on_error=self._fail, on_end=self._end)
+
+    def _steps(self, model: Model) -> Steps[IndexProgress]:
+        run, told = self._handle.open(model).indexing(drained(self._changes)), time.monotonic()
         # A search waits for the batch in progress, and a CPU gains little from a larger one.
-        with closing(run.steps(1 if model.info.device.device == "cpu" else None)) as steps:
-            scanned = False
+        with closing(
+            run.steps(1 if model.info.device.device == "cpu" else None, self._changes)
+        ) as steps:
             for step in steps:
-                just_scanned = step.total is not None and not scanned
-                scanned |= just_scanned
-                if just_scanned or time.monotonic() - told > _SECONDS_BETWEEN_UPDATES:
-                    told = time.monotonic()
-                    yield step
-                else:
-                    yield None
-                while scanned and self._must_wait():
+                due = time.monotonic() - told > _SECONDS_BETWEEN_UPDATES
+                told = time.monotonic() if due else told
+                yield step if due else None
+                while step.total and self._must_wait():
                     time.sleep(0.02)
                     yield None
-
-    def _take(self, progress: IndexProgress) -> None:
-        self._show(progress if progress.total != 0 else None)
-        if progress.total is not None and self._scanning:
-            self._scanning = set()
-            if self._to_scan:
-                self._start()
 
     def _fail(self, error: str) -> None:
         log.error("Indexing has paused. %s", error)
@@ -134,6 +129,7 @@ class Indexer:
     def _end(self) -> None:
         self._show(None)
         self.changed_library.emit()
+        self._start()
 
     def _show(self, progress: IndexProgress | None) -> None:
         self.progress = progress

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QScrollArea, QWidget
@@ -57,8 +58,11 @@ class FoldersDialog(QDialog):
         return panel(column(*lines, margin=10, gap=4), "card")
 
     def _exclude(self, root: str) -> None:
-        if path := QFileDialog.getExistingDirectory(self, "Exclude a subfolder", showable(root)):
+        path = QFileDialog.getExistingDirectory(self, "Exclude a subfolder", showable(root))
+        if path and Path(root) in Path(path).parents:
             self._erase(path, "Exclude")
+        elif path:
+            self.problem.setText(showable(f"Choose a folder inside {root}."))
 
     def _relocate(self, root: str) -> None:
         if path := QFileDialog.getExistingDirectory(self, "Choose the folder's new place"):

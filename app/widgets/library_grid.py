@@ -42,16 +42,33 @@ class LibraryGrid(TileView):
         return None if position is None else self._cards.known.get(int(self.ids[position]))
 
     def show_answer(self, answer: Answer | None) -> None:
+        """A fresh answer to the same query keeps the selection, and the place in the grid."""
         same = answer and self._answer and answer.query == self._answer.query
-        current = 0 if self.position is None else self.ids[self.position]  # Ids start at 1.
-        selected, self._answer = self.ids[self._selected], answer
-        self.ids = answer.results.ids if answer else self.ids[:0]
+        top = self.visible_positions().start if self.verticalScrollBar().value() else None
+        offset = self.visualRect(self.cells.index_of(top)).top()
+        before, selected, self._answer = self.ids, self.ids[self._selected], answer
+        self.ids = answer.results.ids if answer else before[:0]
+
+        def now(position: int | None) -> int | None:
+            kept = same and position is not None and position < len(before)
+            return (
+                next(iter(np.flatnonzero(self.ids == before[position]).tolist()), None)
+                if kept
+                else None
+            )
+
+        current, top, self._anchor = now(self.position), now(top), now(self._anchor) or 0
         self._selected = np.isin(self.ids, selected if same else selected[:0], kind="table")
         self._headings, sizes = _sections(answer) if answer else ([], [])
         self.lay_out(sizes)
-        self.mark(next(iter(np.flatnonzero(self.ids == current).tolist()), None) if same else None)
-        self._anchor = self.position or 0
-        if not same:
+        self.mark(current)
+        if top is not None:
+            scroll, moved = (
+                self.verticalScrollBar(),
+                self.visualRect(self.cells.index_of(top)).top(),
+            )
+            scroll.setValue(scroll.value() + moved - offset)
+        elif not same:
             self.scrollToTop()
         self.current_changed.emit()
 

@@ -1,11 +1,14 @@
 """Takes files from the disk to vectors in the library."""
 
+import os
 import time
+from array import array
 from collections import Counter, deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from queue import SimpleQueue
 
 import numpy as np
 
@@ -15,7 +18,7 @@ from clipcore.library.scan import Scan
 from clipcore.runtime.model import Model
 from clipcore.runtime.pipeline import run_ahead
 from clipcore.store import files, photos
-from clipcore.store.database import Database
+from clipcore.store.database import Database, is_within
 
 _SECONDS_IN_RATE = 20
 
@@ -50,29 +53,63 @@ class Indexing:
         self._db, self._model, self._tops = db, model, tops
         self._scan = Scan(db)
         self._counts: Counter[str] = Counter()
+        self._queue = array("q")  # The next file is the last.
+        self._reading: set[files.File] = set()
+        self._done, self._next_scan = 0, 0.0
+        self._marks = deque([(time.monotonic(), 0)])
 
-    def steps(self, batch_size: int | None = None) -> Generator[IndexProgress, None, None]:
-        """Scan the folders, then read what is pending anywhere in the library."""
-        for top in self._tops:
+    def steps(
+        self, batch_size: int | None = None, changes: SimpleQueue[str] | None = None
+    ) -> Generator[IndexProgress, None, None]:
+        """Scan the folders, then read what is pending anywhere in the library.
+
+        Directories that another thread puts in `changes` are scanned between two batches.
+        """
+        for top in _outermost(self._tops):
             for _ in self._scan.steps(top):
                 yield IndexProgress(self._scan.files_seen)
         photos.forget_long_vanished(self._db)
         kind = self._model.vector_kind()
-        queue = files.to_read(self._db, kind)
-        yield IndexProgress(0, len(queue))
-        if not queue:
-            return
-        info = self._model.info
-        waiting = filter(None, (files.file_by_id(self._db, file) for file in queue))
-        read = partial(read_file, self._db, kind, info.preprocessing)
-        done, marks = 0, deque([(time.monotonic(), 0)])
-        with closing(run_ahead(read, waiting, batch_size or info.batch_size)) as batches:
-            for batch in batches:
-                if batch:
-                    self._save(batch, kind)
-                    done += len(batch)
-                    marks.append((time.monotonic(), done))
-                yield IndexProgress(done, len(queue), _rate(marks))
+        self._queue = files.to_read(self._db, kind)[::-1]
+        yield self._progress()
+        while self._queue:
+            info = self._model.info
+            read = partial(read_file, self._db, kind, info.preprocessing)
+            self._marks = deque([(time.monotonic(), self._done)])
+            with closing(
+                run_ahead(read, self._waiting(), batch_size or info.batch_size)
+            ) as batches:
+                for batch in batches:
+                    if batch:
+                        self._save(batch, kind)
+                        self._reading.difference_update(reading.file for reading in batch)
+                        self._done += len(batch)
+                        self._marks.append((time.monotonic(), self._done))
+                    yield self._progress()
+                    if changes and not changes.empty() and time.monotonic() > self._next_scan:
+                        yield from self._rescan(changes, kind)
+
+    def _rescan(
+        self, changes: SimpleQueue[str], kind: photos.VectorKind
+    ) -> Iterator[IndexProgress]:
+        started = time.monotonic()
+        for top in _outermost(map(os.fsencode, drained(changes))):
+            for _ in self._scan.steps(top):
+                yield self._progress()
+        self._queue = files.to_read(self._db, kind)[::-1]
+        # A folder that never stops changing may take only a tenth of the time.
+        self._next_scan = started + 10 * (time.monotonic() - started)
+
+    def _waiting(self) -> Iterator[files.File]:
+        while self._queue:
+            file = files.file_by_id(self._db, self._queue.pop())
+            if file and file not in self._reading:
+                self._reading.add(file)
+                yield file
+
+    def _progress(self) -> IndexProgress:
+        total = self._done + len(self._reading) + len(self._queue)
+        return IndexProgress(self._done, total, _rate(self._marks))
 
     def report(self) -> IndexReport:
         added, moved = self._counts["added"], self._counts["moved"]
@@ -119,6 +156,15 @@ class Indexing:
             self._counts["moved" if moved else "added"] += 1
             if moved:
                 self._scan.gone[photo] -= 1
+
+
+def drained(changes: SimpleQueue[str]) -> list[str]:
+    return [changes.get_nowait() for _ in range(changes.qsize())]
+
+
+def _outermost(places: Iterable[bytes]) -> list[bytes]:
+    paths = set(places)
+    return sorted(p for p in paths if not any(p != top and is_within(p, top) for top in paths))
 
 
 def _rate(marks: deque[tuple[float, int]]) -> float | None:

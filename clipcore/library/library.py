@@ -20,7 +20,7 @@ from clipcore.library.search import Searcher, real_path
 from clipcore.runtime.model import Model, several
 from clipcore.runtime.pipeline import ImageSource
 from clipcore.store import files, folders, photos
-from clipcore.store.database import Database, is_within, library_file
+from clipcore.store.database import Database, library_file
 
 log = logging.getLogger(__name__)
 
@@ -64,9 +64,8 @@ class Library:
         """A run to take step by step, which scans these places or else every folder."""
         if not self._model:
             raise LibraryError("Indexing needs a model, as in Library(clipcore.load()).")
-        paths = set(folders.roots(self._db) if below is None else map(os.fsencode, below))
-        tops = [p for p in paths if not any(p != other and is_within(p, other) for other in paths)]
-        return Indexing(self._db, self._model, sorted(tops))
+        tops = folders.roots(self._db) if below is None else list(map(os.fsencode, below))
+        return Indexing(self._db, self._model, tops)
 
     def search(
         self,
@@ -141,31 +140,43 @@ class Library:
 
     def add_folder(self, folder: PathLike) -> str:
         """Add a folder, or take an excluded one back, without reading it. Returns its real path."""
-        path, roots = real_path(folder), folders.roots(self._db)
-        if folder == "":  # As from an unset variable, which must not mean the working folder.
-            raise UsageError("A folder's name is empty.")
-        if not os.path.isdir(path):
-            if os.path.exists(path) or not folders.root_of(self._db, path):
-                raise LibraryError(f"{os.fspath(folder)} is not a folder.")
-            log.warning("%s is offline. Its photos stay in the library.", os.fspath(folder))
+        path, roots = self._stored_path(folder), folders.roots(self._db)
+        root = folders.root_of(self._db, path)
+        if not os.path.isdir(path) and not (root and (self._knows(path) or not has_content(root))):
+            raise LibraryError(f"{os.fspath(folder)} is not a folder.")
         folders.add(self._db, path, [root for root in roots if not has_content(root)])
         return os.fsdecode(path)
 
     def remove_folder(self, folder: PathLike) -> None:
         """Erase a folder's thumbnails and vectors. One inside another is excluded from then on."""
-        folders.remove(self._db, self._known(folder))
+        path = self._stored_path(folder)
+        if not os.path.isdir(path) and not self._knows(path):
+            raise LibraryError(f"{os.fspath(folder)} is not a folder in the library.")
+        folders.remove(self._db, path)
 
     def relocate_folder(self, old: PathLike, new: PathLike) -> None:
         """Point a folder at its new place. Its files are checked, but not encoded again."""
-        if not has_content(real_path(new)):
-            raise LibraryError(f"{os.fspath(new)} is not a folder with anything in it.")
-        folders.relocate(self._db, self._known(old), real_path(new))
+        before, after = self._stored_path(old), self._stored_path(new)
+        names = [os.path.relpath(path, before) for path in files.some_paths(self._db, before)]
+        there = any(os.path.exists(os.path.join(after, name)) for name in names)
+        if not has_content(after) or (names and not there):
+            raise LibraryError(
+                f"The photos of {os.fspath(old)} are not in {os.fspath(new)}. Choose the folder "
+                "that has the same contents, or add this one as a folder of its own."
+            )
+        folders.relocate(self._db, before, after)
 
     def retry_skipped(self) -> None:
         """Have the next run read the skipped files again."""
         files.retry_skipped(self._db)
 
-    def _known(self, folder: PathLike) -> bytes:
-        """A link inside a folder is stored under its own name, not its target's."""
+    def _stored_path(self, folder: PathLike) -> bytes:
+        """Its real path, except that a link inside a folder is stored under its own name."""
+        if folder == "":  # As from an unset variable, which must not mean the working folder.
+            raise UsageError("A folder's name is empty.")
         path = os.fsencode(os.path.abspath(user_path(folder)))
-        return path if folders.root_of(self._db, path) else real_path(folder)
+        return path if self._knows(path) else real_path(folder)
+
+    def _knows(self, path: bytes) -> bool:
+        listed = (*folders.roots(self._db), *folders.exclusions(self._db))
+        return path in listed or files.has_directory(self._db, path)

@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 
 from clipcore.errors import describe
+from clipcore.inputs.files import is_system_name
 from clipcore.library.listing import has_content, list_directory
 from clipcore.store import files, folders
 from clipcore.store.database import Database, is_within
@@ -35,7 +36,9 @@ class Scan:
         # Links come last, so that a directory is known by its real path if it has one here.
         waiting, visited = deque([(top, _device_above(top), os.path.islink(top))]), set()
         offline: list[bytes] = []
-        while waiting:
+        tried: set[bytes] = set()
+        strayed = folders.strayed_exclusions(db)
+        while waiting or _add_hidden(waiting, unseen, root, tried):
             path, device_above, linked = waiting.pop()
             if path in left_out or (linked and path != root and _leads_back(path, root, left_out)):
                 continue
@@ -45,12 +48,16 @@ class Scan:
                 if about.st_ino and (about.st_dev, about.st_ino) in visited:
                     continue
                 visited.add((about.st_dev, about.st_ino))
+                if strayed and not known and self._is_excluded_folder(path, about, strayed):
+                    continue
                 listing = list_directory(path)
             except OSError as error:
                 offline.append(path)
                 self._keep_offline(path, describe(error).lower())
                 continue
-            if listing.is_empty and (path == root or (known and known.mount)):
+            if listing.is_empty and (
+                path == root or (known and known.mount == (LINK if linked else DRIVE))
+            ):
                 offline.append(path)
                 self._keep_offline(path, _UNPLUGGED)
                 continue
@@ -90,9 +97,35 @@ class Scan:
         if gone := [path for path in unseen if not any(is_within(path, top) for top in offline)]:
             self.gone.update(files.remove_directories(self._db, gone))
 
+    def _is_excluded_folder(
+        self, path: bytes, about: os.stat_result, strayed: dict[str, tuple[bytes, str]]
+    ) -> bool:
+        """Follow an excluded folder to its new path. Inodes are reused, so one is not proof."""
+        old, modified = strayed.get(str(about.st_ino), (b"", ""))
+        same = os.path.basename(old) == os.path.basename(path) or modified == str(about.st_mtime_ns)
+        if old and same:
+            folders.move_exclusion(self._db, old, path)
+        return bool(old and same)
+
     def _keep_offline(self, path: bytes, problem: str) -> None:
         if (path, problem) not in files.offline_directories(self._db):
             files.mark_offline(self._db, path, problem)
+
+
+def _add_hidden(
+    waiting: deque[tuple[bytes, int | None, bool]],
+    unseen: dict[bytes, Directory],
+    root: bytes,
+    tried: set[bytes],
+) -> bool:
+    """Queue a hidden folder that was added by name, which no listing leads to."""
+    for path in sorted(unseen.keys() - tried):
+        tried.add(path)
+        names = os.fsdecode(os.path.relpath(path, root)).split(os.sep)
+        if path != root and any(map(is_system_name, names)) and os.path.isdir(path):
+            waiting.append((path, _device_above(path), os.path.islink(path)))
+            return True
+    return False
 
 
 def _device_above(path: bytes) -> int | None:

@@ -57,10 +57,10 @@ def _changes(drives: list[str]) -> Iterator[list[str]]:
     import watchfiles
 
     whole = [os.path.join(drive, "anything") for drive in drives]
+    unwatched = whole  # What changed before the watch began has to be looked for.
     # Watching fails past the system's limit, or on a name that is not UTF-8. The drives are
-    # then scanned whole, and watched again after a while.
+    # then scanned whole, and watched again.
     with contextlib.suppress(Exception):
-        unwatched = whole  # What changed before the watch began has to be looked for.
         for changes in watchfiles.watch(
             *drives,
             watch_filter=None,
@@ -72,6 +72,8 @@ def _changes(drives: list[str]) -> Iterator[list[str]]:
             yield [path for _, path in changes] + unwatched
             unwatched = []
     yield whole
+    if not unwatched:  # It worked until one event, so it is worth another try at once.
+        return
     for _ in range(15):
         time.sleep(_SECONDS_BETWEEN_LOOKS)
         yield []

@@ -184,3 +184,17 @@ def photo_at(db: Database, path: bytes, stamp: tuple[int, int, int]) -> int | No
 
 def count_indexed(db: Database) -> int:
     return db.value("SELECT count(*) FROM files WHERE checked AND skipped IS NULL")
+
+
+def has_directory(db: Database, path: bytes) -> bool:
+    return bool(db.run("SELECT 1 FROM directories WHERE path = ?", [path]))
+
+
+def some_paths(db: Database, top: bytes) -> list[bytes]:
+    """Up to 200 photos' paths, from all over a folder."""
+    rows = db.run(
+        f"SELECT path, name FROM {_WITH_DIRECTORY} WHERE {_IN_SCOPE} AND photo NOT NULL"
+        " ORDER BY random() LIMIT 200",
+        subtree(top),
+    )
+    return [os.path.join(path, name) for path, name in rows]

@@ -47,7 +47,7 @@ def remove(db: Database, path: bytes) -> None:
         if root == path:
             db.run("DELETE FROM folders WHERE path = ?", [path])
         elif is_wanted(db, path):
-            db.run("INSERT INTO exclusions VALUES (?)", [path])
+            db.run("INSERT INTO exclusions VALUES (?, ?, ?)", [path, *_identity(path)])
         inside = f"FROM directories WHERE {_PATH_IN_SUBTREE}"
         db.run(f"DELETE FROM files WHERE directory IN (SELECT id {inside})", scope)
         db.run(f"DELETE {inside}", scope)
@@ -64,6 +64,8 @@ def relocate(db: Database, old: bytes, new: bytes) -> None:
             raise LibraryError(f"{os.fsdecode(old)} is not one of the library's folders.")
         if old == new:
             return
+        if root_of(db, new) and not is_wanted(db, new):
+            raise LibraryError(f"{os.fsdecode(new)} is excluded. Add it to the library first.")
         db.run("DELETE FROM folders WHERE path = ?", [old])
         if not root_of(db, new):
             db.run(f"DELETE FROM folders WHERE {_PATH_IN_SUBTREE}", subtree(new))
@@ -91,3 +93,23 @@ def relocate(db: Database, old: bytes, new: bytes) -> None:
                 place = moved(path) if isinstance(path, bytes) else new
                 db.run("UPDATE photos SET last_seen_in = ? WHERE id = ?", [place, photo])
         db.run("UPDATE counters SET generation = generation + 1")
+
+
+def strayed_exclusions(db: Database) -> dict[str, tuple[bytes, str]]:
+    """The path and time modified of each excluded folder that is no longer there, by its inode."""
+    rows = db.run("SELECT inode, path, modified FROM exclusions WHERE inode != '0'")
+    return {inode: (path, modified) for inode, path, modified in rows if not os.path.exists(path)}
+
+
+def move_exclusion(db: Database, old: bytes, new: bytes) -> None:
+    with db.writing():
+        db.run("UPDATE OR REPLACE exclusions SET path = ? WHERE path = ?", [new, old])
+
+
+def _identity(path: bytes) -> tuple[str, str]:
+    """As text, since an inode may not fit SQLite's integers."""
+    try:
+        about = os.stat(path)
+    except OSError:
+        return "0", ""
+    return str(about.st_ino), str(about.st_mtime_ns)

@@ -21,7 +21,8 @@ _VERSION_1 = (
     "INSERT INTO counters VALUES (0, 0)",
     # Paths are the file system's bytes, since they need not be valid UTF-8.
     "CREATE TABLE folders (path BLOB PRIMARY KEY)",
-    "CREATE TABLE exclusions (path BLOB PRIMARY KEY)",
+    # The inode and the time modified identify an excluded folder that is renamed or moved.
+    "CREATE TABLE exclusions (path BLOB PRIMARY KEY, inode TEXT, modified TEXT)",
     """CREATE TABLE directories (
         id INTEGER PRIMARY KEY,
         path BLOB NOT NULL UNIQUE,

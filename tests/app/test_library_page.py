@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -234,3 +235,22 @@ def test_a_damaged_library_is_explained_and_classifying_goes_on(tiny_user):
     tiny_user.drop(files(CAT))
     tiny_user.type("cat")
     tiny_user.wait(lambda: tiny_user.bars)
+
+
+def test_new_photos_leave_the_users_place_and_selection_alone(tiny_user, tmp_path):
+    for seed in range(40):
+        os.utime(put(tmp_path / f"{seed}.jpg", seed), (0, 1e9))
+    user, grid = tiny_user, tiny_user.window.library.grid
+    user.press(Key.Key_F, CONTROL)
+    user.drop(files(tmp_path))
+    user.wait(lambda: len(grid.ids) == 40)
+    grid.setFocus()
+    grid.setCurrentIndex(grid.cells.index_of(30))
+    user.press(Key.Key_Right, SHIFT)
+    top = grid.ids[grid.visible_positions().start]
+    for seed in range(40, 60):
+        put(tmp_path / f"{seed}.jpg", seed)
+    user.wait(lambda: len(grid.ids) == 60)
+    assert grid.ids[grid.visible_positions().start] == top
+    user.press(Key.Key_Right, SHIFT)
+    assert len(grid.selection) == 3

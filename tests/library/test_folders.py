@@ -175,3 +175,29 @@ def test_what_is_no_folder_is_refused(library, root):
         with pytest.raises(clipcore.ClipError):
             library.index(path)
     assert library.status().folders == []
+
+
+@pytest.mark.parametrize(("old", "new"), [("trip", "Italy"), ("trip/day", "private")])
+def test_an_excluded_folder_stays_out_when_it_is_renamed(indexed, root, old, new):
+    indexed.remove_folder(root / "trip" / "day")
+    (root / old).rename(root / new)
+    assert indexed.index().encoded == 0
+    assert indexed.status().folders[0].excluded[0].startswith(str(root / new))
+
+
+def test_a_slip_erases_and_moves_nothing(indexed, root, tmp_path, monkeypatch):
+    monkeypatch.chdir(root)
+    for path in ("", root / "a.jpg", root / "typo"):
+        with pytest.raises(clipcore.ClipError):
+            indexed.remove_folder(path)
+    with pytest.raises(clipcore.ClipError, match="are not in"):
+        indexed.relocate_folder(root, put(tmp_path / "unrelated" / "x.jpg", 9).parent)
+    with pytest.raises(clipcore.ClipError, match="not a folder"):
+        indexed.index(root / "typo")
+    assert (shown(indexed), indexed.status().folders[0].excluded) == (ALL_ONLINE, [])
+
+
+def test_a_hidden_folder_that_was_added_by_name_stays(library, root):
+    library.index(put(root / ".hidden" / "pictures" / "d.jpg", 9).parent)
+    library.index(root)
+    assert counts(library.index()) == {"unchanged": 4}

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from contextlib import closing
 from datetime import datetime
+from queue import SimpleQueue
 
 import pytest
 from PIL import Image
@@ -202,3 +203,18 @@ def test_classifying_reads_the_library_and_never_writes_it(
     results = classifier.classify(model, [root, copy])
     assert results[-1].scores[0].cosine == pytest.approx(best.cosine, abs=0.01)
     assert (len(results), indexed.version()) == (4, version)
+
+
+def test_changes_join_a_run_without_starting_it_again(library, tmp_path):
+    for seed in range(30):
+        put(tmp_path / f"{seed}.jpg", seed)
+    library.add_folder(tmp_path)
+    run, changes, done = library.indexing(), SimpleQueue(), []
+    for step in run.steps(1, changes):
+        if step.total:
+            done.append(step.done)
+            if step.done == 5 and not (tmp_path / "new.jpg").exists():
+                put(tmp_path / "new.jpg", 99)
+            changes.put(str(tmp_path))
+    assert done == sorted(done)
+    assert counts(run.report()) == {"added": 31, "encoded": 31}
