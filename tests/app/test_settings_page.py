@@ -86,6 +86,7 @@ def test_a_first_run_download_is_cancelled_retried_and_later_deleted(open_window
     user.wait(lambda: not user.page.detail.preview.picture.isNull())
     user.click(user.window.banner.cancel)
     assert "cancelled" in user.banner
+    user.wait(lambda: not list(hub.cache.rglob("*.incomplete")))
 
     hub.flowing.set()
     user.click(user.window.banner.retry)

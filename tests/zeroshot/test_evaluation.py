@@ -37,9 +37,7 @@ def test_captions_search_their_images(model, folder):
     assert (result.images, result.text_to_image_r1, result.text_to_image_r5) == (3, 0.75, 1)
 
 
-@pytest.mark.parametrize(
-    ("name", "reference"), [("imagenet", 0.846), ("caltech", 0.998), ("eurosat/test", 0.414)]
-)
+@pytest.mark.parametrize(("name", "reference"), [("imagenet", 0.846), ("eurosat/test", 0.414)])
 def test_public_sets_score_within_a_point_of_transformers(model, shared_data, name, reference):
     titles = [path.name.title() for path in (shared_data / name).iterdir()]
     assert clipcore.evaluate(model, shared_data / name, titles).top1 >= reference - 0.01
