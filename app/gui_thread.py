@@ -1,30 +1,52 @@
 """Brings work to the one thread that may touch widgets."""
 
+import contextlib
 import gc
+import socket
+from collections import deque
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QSocketNotifier, QTimer
 
 
 class Mailbox(QObject):
-    """Runs the functions that any thread posts, in order."""
+    """Runs the functions that any thread posts, in order.
 
-    _posted = Signal(object)
+    Posting makes no call into Qt, so a worker never holds one of Qt's locks while it waits for
+    the GIL. A byte on a local socket pair wakes the event loop instead.
+    """
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._open = True
-        self._posted.connect(self._run, Qt.ConnectionType.QueuedConnection)
+        self._waiting: deque[Callable[[], object]] = deque()
+        self._bell, self._ear = socket.socketpair()
+        self._bell.setblocking(False)
+        self._ear.setblocking(False)
+        self._notifier = QSocketNotifier(self._ear.fileno(), QSocketNotifier.Type.Read, self)
+        self._notifier.activated.connect(self._run)
 
     def post(self, function: Callable[[], object]) -> None:
-        self._posted.emit(function)
+        self._waiting.append(function)
+        self._ring()
 
     def close(self) -> None:
-        self._open = False
+        """Call it once the workers have been joined. What is still waiting is dropped."""
+        self._notifier.setEnabled(False)
+        self._waiting.clear()
+        self._bell.close()
+        self._ear.close()
 
-    def _run(self, function: Callable[[], object]) -> None:
-        if self._open:
-            function()
+    def _ring(self) -> None:
+        with contextlib.suppress(OSError):  # Full, and so ringing already; or closed.
+            self._bell.send(b"!")
+
+    def _run(self) -> None:
+        with contextlib.suppress(OSError):
+            self._ear.recv(4096)
+        if len(self._waiting) > 1:  # One at a turn, so that painting and keys come in between.
+            self._ring()
+        if self._waiting:
+            self._waiting.popleft()()
 
 
 def collect_garbage_here(parent: QObject) -> None:

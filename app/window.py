@@ -107,8 +107,8 @@ class Window(QMainWindow):
         settings.geometry = bytes(self.saveGeometry().data()).hex()
         if self.classify.grid.isVisibleTo(self.classify):  # Otherwise it has no width to remember.
             settings.splitter = bytes(self.classify.splitter.saveState().data()).hex()
-        self._mailbox.close()
         self.desk.close()
+        self._mailbox.close()
 
     def _receiver(self) -> ClassifyPage | LibraryPage:
         """The page that a drop or a paste is for."""

@@ -1,5 +1,6 @@
 """ClipDesk's CLIP engine. Each name is imported on first use, so importing this is quick."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
     from clipcore.zeroshot.evaluation import evaluate as evaluate
     from clipcore.zeroshot.evaluation import evaluate_captions as evaluate_captions
     from clipcore.zeroshot.labels import read_labels as read_labels
+
+# torch's threads read this when it loads. At the default they spin so long between layers that
+# two processes, such as the window and a command, each run at a tenth of their speed.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 _MODULE_OF = {
     "CLIP": "model.clip",
