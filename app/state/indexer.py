@@ -110,10 +110,7 @@ class Indexer:
 
     def _steps(self, model: Model) -> Steps[IndexProgress]:
         run, told = self._handle.open(model).indexing(drained(self._changes)), time.monotonic()
-        # A search waits for the batch in progress, and a CPU gains little from a larger one.
-        with closing(
-            run.steps(1 if model.info.device.device == "cpu" else None, self._changes)
-        ) as steps:
+        with closing(run.steps(model.info.interactive_batch_size, self._changes)) as steps:
             for step in steps:
                 due = time.monotonic() - told > _SECONDS_BETWEEN_UPDATES
                 told = time.monotonic() if due else told

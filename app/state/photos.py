@@ -9,6 +9,7 @@ from pathlib import Path
 from app.state.worker import Steps
 from clipcore.errors import describe
 from clipcore.inputs.files import PassedOver, Unreadable, find_images
+from clipcore.store.files import stamp_of
 from clipcore.store.lookup import LibraryPhoto
 
 _SECONDS_PER_STEP = 0.05
@@ -68,6 +69,6 @@ class PhotoFinder:
             yield Found([known.setdefault(p, Photo(len(known), p.path, p)) for p in part])
 
     def _from_file(self, path: Path) -> Photo:
-        stat, name = path.stat(), str(path)
-        key = (name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        name = str(path)
+        key = (name, stamp_of(path.stat()))
         return self._known.setdefault(key, Photo(len(self._known), name, path))

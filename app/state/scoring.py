@@ -32,8 +32,7 @@ class LabelProgress:
 
 def encode(photos: Sequence[Photo], model: Model, board: Scoreboard) -> Steps[Batch]:
     todo = [photo for photo in photos if not board.has(photo.id)]
-    # A typed label waits for the batch in progress, and a CPU gains little from a larger one.
-    size = 1 if model.info.device.device == "cpu" else None
+    size = model.info.interactive_batch_size
     stream = model.stream_images(
         (p.source for p in todo), thumbnails=True, use_library=True, batch_size=size
     )

@@ -140,11 +140,11 @@ def status(
     """Show the library's folders, and account for every file in them."""
     deferred = _model(model, device, precision)
     with Library() as library:
+        has_photos = bool(library.status(list_skipped=False).photos)
+    usable = has_photos and deferred.on_disk
+    with Library(deferred if usable else None) as library:
         state = library.status()
-    if state.photos and deferred.on_disk:
-        with Library(deferred) as library:
-            state = library.status()
-    else:  # A model that is not downloaded has encoded nothing.
+    if not usable:  # A model that is not downloaded has encoded nothing.
         state = replace(state, pending=state.pending + state.photos)
     table = [(name, f"{getattr(state, name):,}") for name in ("photos", "covered", "pending")]
     for folder in state.folders:

@@ -21,9 +21,11 @@ class Scan:
         self.files_seen = 0
         self.gone: Counter[int] = Counter()  # The files that have gone, by their photo.
         self._db = db
+        self._offline: list[bytes] = []  # What the scan in progress could not reach.
 
     def steps(self, top: bytes) -> Iterator[None]:
         """Scan a root, or a directory inside one. Yields after each directory."""
+        self._offline = []
         db, root = self._db, folders.root_of(self._db, top)
         if not root or not folders.is_wanted(db, top):
             return
@@ -35,7 +37,6 @@ class Scan:
         left_out = {*folders.exclusions(db), os.fsencode(db.path.parent.resolve())} - {root}
         # Links come last, so that a directory is known by its real path if it has one here.
         waiting, visited = deque([(top, _device_above(top), os.path.islink(top))]), set()
-        offline: list[bytes] = []
         tried: set[bytes] = set()
         strayed = folders.strayed_exclusions(db)
         while waiting or _add_hidden(waiting, unseen, root, tried):
@@ -52,13 +53,11 @@ class Scan:
                     continue
                 listing = list_directory(path)
             except OSError as error:
-                offline.append(path)
                 self._keep_offline(path, describe(error).lower())
                 continue
             if listing.is_empty and (
                 path == root or (known and known.mount == (LINK if linked else DRIVE))
             ):
-                offline.append(path)
                 self._keep_offline(path, _UNPLUGGED)
                 continue
             unseen.pop(path, None)
@@ -68,13 +67,11 @@ class Scan:
             if now != known:
                 # A drive pulled out during the listing may have left it short.
                 if known and not all(has_content(d) for d in drives if is_within(path, d)):
-                    offline.append(path)
                     self._keep_offline(path, _UNPLUGGED)
                     continue
                 self.gone.update(files.apply_listing(db, path, now, listing.files))
             for link in listing.dead_links:
                 if link in unseen:
-                    offline.append(link)
                     self._keep_offline(link, _UNPLUGGED)
             waiting.extend((below, about.st_dev, False) for below in listing.directories)
             waiting.extendleft(
@@ -82,17 +79,15 @@ class Scan:
             )
             self.files_seen += len(listing.files)
             yield
-        self._forget(unseen, offline, drives)
+        self._forget(unseen, drives)
 
-    def _forget(
-        self, unseen: dict[bytes, Directory], offline: list[bytes], drives: list[bytes]
-    ) -> None:
+    def _forget(self, unseen: dict[bytes, Directory], drives: list[bytes]) -> None:
+        offline = self._offline
         for drive in drives if unseen else ():
             if drive in unseen and unseen[drive].mount == LINK and not os.path.lexists(drive):
                 continue  # The link itself was deleted.
             # Desktops delete a mount point when its drive is unplugged.
             if not any(is_within(drive, path) for path in offline) and not has_content(drive):
-                offline.append(drive)
                 self._keep_offline(drive, _UNPLUGGED)
         if gone := [path for path in unseen if not any(is_within(path, top) for top in offline)]:
             self.gone.update(files.remove_directories(self._db, gone))
@@ -108,6 +103,7 @@ class Scan:
         return bool(old and same)
 
     def _keep_offline(self, path: bytes, problem: str) -> None:
+        self._offline.append(path)
         if (path, problem) not in files.offline_directories(self._db):
             files.mark_offline(self._db, path, problem)
 

@@ -120,8 +120,8 @@ class Searcher:
             if isinstance(image, str | os.PathLike):
                 file = image if isinstance(image, LibraryPhoto) else user_path(image)
                 photo = identify(self._db, file) or 0
-                for vector in photos.vectors_of(self._db, [photo], self.shelf.kind).values():
-                    return photos.unpacked([vector])[0]
+                if (vector := photos.vector_of(self._db, photo, self.shelf.kind)) is not None:
+                    return vector
         return model.encode_images([image])[0]
 
 

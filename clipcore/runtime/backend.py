@@ -12,9 +12,8 @@ from torch import Tensor
 from clipcore.checkpoints.checkpoint import Checkpoint
 from clipcore.inputs.picture import Pixels
 from clipcore.runtime import packed
+from clipcore.runtime.model import Vectors
 from clipcore.runtime.options import Device
-
-Vectors = NDArray[np.float32]
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 

@@ -10,7 +10,8 @@ import torch
 from clipcore.checkpoints.checkpoint import Checkpoint
 from clipcore.errors import ClipError, describe
 from clipcore.runtime import devices, packed
-from clipcore.runtime.backend import Backend, Vectors
+from clipcore.runtime.backend import Backend
+from clipcore.runtime.model import Vectors
 from clipcore.runtime.options import Device
 
 log = logging.getLogger(__name__)

@@ -53,7 +53,7 @@ class Model(ABC):
     def encode_images(self, images: Iterable[PathLike | bytes | Image.Image]) -> Vectors:
         """(images, dim) float32 unit vectors. Raises `ImageError` for an unreadable image."""
         vectors = []
-        with closing(self.stream_images(several(images))) as batches:
+        with closing(self.stream_images(images)) as batches:
             for batch in batches:
                 for image in batch:
                     if isinstance(image, Unreadable):

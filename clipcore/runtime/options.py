@@ -44,6 +44,11 @@ class ModelInfo:
     batch_size: int
 
     @property
+    def interactive_batch_size(self) -> int:
+        """Typed text waits for the batch in progress, and a CPU gains little from a larger one."""
+        return 1 if self.device.device == "cpu" else self.batch_size
+
+    @property
     def vector_space(self) -> str:
         """Image vectors may stand in for each other only if this is equal."""
         return f"{self.fingerprint} {'exact' if self.precision == 'auto' else self.precision}"

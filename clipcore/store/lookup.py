@@ -53,8 +53,8 @@ class StoredPhotos:
         """Its vector and thumbnail. Any trouble is for the decoder to meet and report."""
         with contextlib.suppress(OSError, ValueError, LibraryError):
             if self._db and (photo := identify(self._db, image)):
-                for vector in photos.vectors_of(self._db, [photo], self._kind).values():
-                    return photos.unpacked([vector])[0], photos.thumbnail_of(self._db, photo)
+                vector = photos.vector_of(self._db, photo, self._kind)
+                return None if vector is None else (vector, photos.thumbnail_of(self._db, photo))
         return None
 
 

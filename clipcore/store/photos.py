@@ -95,6 +95,11 @@ def vectors_of(db: Database, photos: Sequence[int], kind: VectorKind) -> dict[in
     return dict(db.run(query, kind.parameters | {"photos": json.dumps(photos)}))
 
 
+def vector_of(db: Database, photo: int, kind: VectorKind) -> NDArray[np.float32] | None:
+    stored = vectors_of(db, [photo], kind).get(photo)
+    return unpacked([stored])[0] if stored else None
+
+
 def unpacked(vectors: Sequence[bytes]) -> NDArray[np.float32]:
     """(vectors, dim)."""
     return np.frombuffer(b"".join(vectors), "<f2").astype(np.float32).reshape(len(vectors), -1)
