@@ -10,20 +10,39 @@ from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 from PIL import Image
-from PySide6.QtCore import QMimeData, QUrl
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QImage
 
 from app.state.desk import Desk
 from clipcore.inputs import signatures
+from clipcore.zeroshot.labelled import TABLE_SUFFIXES
 
 log = logging.getLogger(__name__)
 
-_LABEL_FILES = (".txt", ".csv", ".tsv")
+# A photo that is dragged within the window, by its id.
+PHOTO = "application/x-clipdesk-photo"
 _WEB_ADDRESS = re.compile(r"\s*((https?|ftp)://|blob:|data:image/)\S+\s*$", re.IGNORECASE)
 
 
 def can_take(data: QMimeData) -> bool:
     return data.hasUrls() or data.hasImage() or data.hasText() or bool(_image_formats(data))
+
+
+def can_teach(data: QMimeData) -> bool:
+    """Whether a label should take it as examples. Other files are for the window."""
+    documents = [path for path in paths_in(data) if _is_label_file(path) or _is_classifier(path)]
+    return data.hasFormat(PHOTO) or (can_take(data) and not is_text(data) and not documents)
+
+
+def accept_as_copy(event: QDropEvent) -> bool:
+    """Accepting a proposed move would tell a file manager to delete the photos."""
+    for action in (Qt.DropAction.CopyAction, Qt.DropAction.LinkAction):
+        if event.possibleActions() & action:
+            event.setDropAction(action)
+            event.accept()
+            return True
+    event.ignore()
+    return False
 
 
 def is_text(data: QMimeData) -> bool:
@@ -40,9 +59,26 @@ def paths_in(data: QMimeData) -> list[Path]:
     return paths or ([Path(name)] if is_path and os.path.exists(name) else [])  # noqa: PTH110
 
 
-def take(data: QMimeData, desk: Desk) -> None:
+def teach(data: QMimeData, label: str, desk: Desk) -> None:
+    if data.hasFormat(PHOTO):
+        owner, _, number = bytes(data.data(PHOTO).data()).decode().partition(" ")
+        if owner == str(os.getpid()) and (photo := desk.session.photos.get(int(number))):
+            desk.teacher.answer([photo], label)
+    elif paths := paths_in(data):
+        desk.teacher.teach_files(paths, label)
+    elif make_file := image_in(data):
+        desk.teacher.teach_data(make_file, label)
+
+
+def of_photo(photo_id: int) -> QMimeData:
+    data = QMimeData()
+    data.setData(PHOTO, f"{os.getpid()} {photo_id}".encode())
+    return data
+
+
+def take(data: QMimeData, desk: Desk, *, labelled: bool = False) -> None:
     if paths := paths_in(data):
-        take_paths(paths, desk)
+        take_paths(paths, desk, labelled=labelled)
     elif is_text(data):
         desk.labels.enter(data.text())
     elif make_file := image_in(data):
@@ -65,16 +101,26 @@ def image_in(data: QMimeData) -> Callable[[], bytes] | None:
     return None
 
 
-def take_paths(paths: list[Path], desk: Desk) -> None:
-    """Text files are lists of labels."""
+def take_paths(paths: list[Path], desk: Desk, *, labelled: bool = False) -> None:
+    """Text files are lists of labels. With `labelled`, tables and folders may label images."""
+    for path in filter(_is_classifier, paths):
+        desk.document.open(path)
+    paths = [path for path in paths if not _is_classifier(path)]
+    if labelled and paths:
+        desk.session.add_labelled(paths)
+        return
     for path in filter(_is_label_file, paths):
         desk.import_labels(path)
     if images := [path for path in paths if not _is_label_file(path)]:
         desk.session.add_paths(images)
 
 
+def _is_classifier(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
 def _is_label_file(path: Path) -> bool:
-    return path.suffix.lower() in _LABEL_FILES
+    return path.suffix.lower() in TABLE_SUFFIXES
 
 
 def _bytes_of(url: QUrl) -> bytes:

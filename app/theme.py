@@ -107,5 +107,5 @@ def apply(theme: str) -> None:
     palette.setColor(QPalette.ColorGroup.Disabled, role.Text, QColor(chosen.outline))
     application.setPalette(palette)
     style = Template(resource("style.qss").read_text("utf-8"))
-    chevron = resource("chevron.svg").as_posix()
-    application.setStyleSheet(style.substitute(asdict(chosen), chevron=chevron))
+    pictures = {name: resource(f"{name}.svg").as_posix() for name in ("chevron", "tick")}
+    application.setStyleSheet(style.substitute(asdict(chosen), **pictures))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from importlib.metadata import version
 
-from PySide6.QtCore import QByteArray, Qt, QTimer
+from PySide6.QtCore import QByteArray, QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -19,6 +19,7 @@ from app import drops, theme
 from app.gui_thread import Mailbox
 from app.pages.classify import ClassifyPage
 from app.pages.library import LibraryPage
+from app.pages.prompts import PromptsPage
 from app.pages.settings import SettingsPage
 from app.state.desk import Desk
 from app.widgets.banners import ModelBanner, Notices
@@ -27,6 +28,11 @@ from app.widgets.sidebar import Sidebar
 
 # A title, its shortcut and what it does; or None for a dividing line.
 MenuItem = tuple[str, str, Callable[[], object]] | None
+
+_DROP_HINTS: dict[type, str] = {
+    LibraryPage: "Drop an image to search by, or a folder to add",
+    PromptsPage: "Drop images, or a folder per label",
+}
 
 
 class Window(QMainWindow):
@@ -43,11 +49,13 @@ class Window(QMainWindow):
         self.sidebar = Sidebar(desk.models, self.show_page)
         self.banner = ModelBanner(desk.models, lambda: self.show_page("Settings"))
         self.notices = Notices()
-        self.classify, self.settings = ClassifyPage(desk), SettingsPage(desk, self._use_theme)
+        self.classify, self.prompts = ClassifyPage(desk, self._review), PromptsPage(desk)
+        self.settings = SettingsPage(desk, self._use_theme)
         self._pages = QStackedWidget()
         self.library = LibraryPage(desk, lambda: self.show_page("Classify"))
         self._page_named = {
             "Classify": self.classify,
+            "Prompts": self.prompts,
             "Library": self.library,
             "Settings": self.settings,
         }
@@ -58,7 +66,7 @@ class Window(QMainWindow):
         self.setCentralWidget(panel(row(self.sidebar, content, gap=0)))
         self._prompt = prompt = text(role="title")
         self._overlay = panel(column(None, row(None, prompt, None), None), "overlay")
-        self._overlay.setParent(self.centralWidget())
+        self._overlay.setParent(self)
         self._overlay.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._overlay.hide()
         self._add_menus()
@@ -72,6 +80,7 @@ class Window(QMainWindow):
         desk.models.choose(desk.choice)
         poll = QTimer(self, interval=1000)
         poll.timeout.connect(lambda: desk.overview.poll())
+        poll.timeout.connect(lambda: desk.document.remember())
         poll.start()
 
     def show_page(self, name: str) -> None:
@@ -82,24 +91,23 @@ class Window(QMainWindow):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         # A drag that began here is on its way out.
-        if not event.source() and drops.can_take(event.mimeData()) and _accept_as_copy(event):
-            self._overlay.setGeometry(self._pages.geometry())
-            searching = self.library.isVisible()
-            self._prompt.setText(
-                "Drop an image to search by, or a folder to add" if searching else "Drop to add"
-            )
+        if not event.source() and drops.can_take(event.mimeData()) and drops.accept_as_copy(event):
+            page = self._pages.currentWidget()
+            area = getattr(page, "drop_area", self._pages)  # The labels beside it take drops too.
+            self._overlay.setGeometry(QRect(area.mapTo(self, QPoint()), area.size()))
+            self._prompt.setText(_DROP_HINTS.get(type(page), "Drop to add"))
             self._overlay.show()
             self._overlay.raise_()
 
     def dragMoveEvent(self, event: QDropEvent) -> None:
-        _accept_as_copy(event)
+        drops.accept_as_copy(event)
 
     def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
         self._overlay.hide()
 
     def dropEvent(self, event: QDropEvent) -> None:
         self._overlay.hide()
-        if _accept_as_copy(event):
+        if drops.accept_as_copy(event):
             self._receiver().take(event.mimeData())
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -110,11 +118,20 @@ class Window(QMainWindow):
         self.desk.close()
         self._mailbox.close()
 
-    def _receiver(self) -> ClassifyPage | LibraryPage:
+    def _receiver(self) -> ClassifyPage | PromptsPage | LibraryPage:
         """The page that a drop or a paste is for."""
-        if self.library.isVisible():
-            return self.library
-        self.show_page("Classify")
+        return self.library if self.library.isVisible() else self._classifier_page()
+
+    def _review(self) -> None:
+        self.show_page("Prompts")
+        self.prompts.start_review()
+
+    def _classifier_page(self) -> ClassifyPage | PromptsPage:
+        """Show a page on which a change to the classifier is seen."""
+        if self.prompts.isVisible():
+            return self.prompts
+        if not self.classify.isVisible():
+            self.show_page("Classify")
         return self.classify
 
     def _add_menus(self) -> None:
@@ -127,15 +144,26 @@ class Window(QMainWindow):
 
             return run
 
+        def in_view(action: Callable[[], object]) -> Callable[[], object]:
+            return lambda: (self._classifier_page(), action())
+
         menus: dict[str, list[MenuItem]] = {
             "&File": [
                 ("Add &images…", "Ctrl+O", on_page(page.open_images)),
                 ("Add a &folder…", "Ctrl+Shift+O", lambda: self._receiver().open_folder()),
-                ("Import &labels…", "Ctrl+I", on_page(page.import_labels)),
+                ("Import &labels…", "Ctrl+I", in_view(page.import_labels)),
+                None,
+                ("&Open a classifier…", "Ctrl+Alt+O", in_view(self.prompts.open_classifier)),
+                ("&Save the classifier", "Ctrl+S", in_view(self.prompts.save)),
+                ("Save the classifier &as…", "Ctrl+Shift+S", in_view(self.prompts.save_as)),
                 None,
                 ("&Quit", "Ctrl+Q", self.close),
             ],
             "&Edit": [
+                ("&Undo", "Ctrl+Z", in_view(desk.document.undo)),
+                ("&Redo", "Ctrl+Shift+Z; Ctrl+Y", in_view(desk.document.redo)),
+                None,
+                ("&Correct this image…", "Ctrl+T", on_page(page.detail.correct.showMenu)),
                 ("&Paste", "Ctrl+V", lambda: self._receiver().paste()),
                 ("&Stop scoring", "Ctrl+.", desk.session.stop),
                 None,
@@ -145,6 +173,8 @@ class Window(QMainWindow):
             "&Go": [
                 ("&Labels", "Ctrl+L", on_page(page.field.selectAll)),
                 ("&Images", "Ctrl+G", on_page(page.grid.setFocus)),
+                ("&Prompts", "Ctrl+P", lambda: self.show_page("Prompts")),
+                ("&Review", "Ctrl+Shift+R", self._review),
                 ("Search the li&brary", "Ctrl+F", lambda: self.show_page("Library")),
                 ("&Settings", "Ctrl+,", lambda: self.show_page("Settings")),
             ],
@@ -155,7 +185,7 @@ class Window(QMainWindow):
             for item in items:
                 if item:
                     action = menu.addAction(item[0])
-                    action.setShortcut(QKeySequence(item[1]))
+                    action.setShortcuts(QKeySequence.listFromString(item[1]))
                     action.triggered.connect(lambda _=False, run=item[2]: run())
                 else:
                     menu.addSeparator()
@@ -176,14 +206,3 @@ class Window(QMainWindow):
             f"ClipDesk {version('clipdesk')}\n\nClassifies photos with words, on this computer.\n"
             "Free software under the MIT licence.",
         )
-
-
-def _accept_as_copy(event: QDropEvent) -> bool:
-    """Accepting a proposed move would tell a file manager to delete the photos."""
-    for action in (Qt.DropAction.CopyAction, Qt.DropAction.LinkAction):
-        if event.possibleActions() & action:
-            event.setDropAction(action)
-            event.accept()
-            return True
-    event.ignore()
-    return False

@@ -72,7 +72,7 @@ def time_labels(window, watch, labels):
     field, session, times = window.classify.field, window.desk.session, []
 
     def scored(label):
-        return lambda: session.ranking.labels and label in session.ranking.labels.labels
+        return lambda: session.ranking.scorer and label in session.ranking.scorer.labels
 
     for label in labels:
         for key in label:
@@ -115,7 +115,7 @@ def measure(folder, count):
     started = time.perf_counter()
     words = WORDS.split()
     window.desk.labels.set([f"{a} {b} {c}" for a in words for b in words for c in words][:1000])
-    watch.until(lambda: session.ranking.labels and len(session.ranking.labels.labels) == 1000)
+    watch.until(lambda: session.ranking.scorer and len(session.ranking.scorer.labels) == 1000)
     watch.rest(0.3)
     watch.report(f"Pasting 1,000 labels: {time.perf_counter() - started:.1f} s")
     typed = time_labels(window, watch, [f"old {word}" for word in words[:5]])

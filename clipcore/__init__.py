@@ -17,9 +17,12 @@ if TYPE_CHECKING:
     from clipcore.runtime.model import Model as Model
     from clipcore.zeroshot.classifier import Classification as Classification
     from clipcore.zeroshot.classifier import Classifier as Classifier
+    from clipcore.zeroshot.definition import Label as Label
     from clipcore.zeroshot.evaluation import evaluate as evaluate
     from clipcore.zeroshot.evaluation import evaluate_captions as evaluate_captions
+    from clipcore.zeroshot.evaluation import find_templates as find_templates
     from clipcore.zeroshot.labels import read_labels as read_labels
+    from clipcore.zeroshot.templates import Template as Template
 
 # torch's threads read this when it loads. At the default they spin so long between layers that
 # two processes, such as the window and a command, each run at a tenth of their speed.
@@ -31,12 +34,15 @@ _MODULE_OF = {
     "Classification": "zeroshot.classifier",
     "Classifier": "zeroshot.classifier",
     "ClipError": "errors",
+    "Label": "zeroshot.definition",
     "Library": "library.library",
     "Model": "runtime.model",
+    "Template": "zeroshot.templates",
     "TowerConfig": "model.config",
     "Unreadable": "inputs.files",
     "evaluate": "zeroshot.evaluation",
     "evaluate_captions": "zeroshot.evaluation",
+    "find_templates": "zeroshot.evaluation",
     "list_devices": "runtime.devices",
     "list_models": "checkpoints.catalogue",
     "load": "runtime.loading",

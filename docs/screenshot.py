@@ -16,7 +16,7 @@ with scratch_home():
     files = [str(FOLDER / name) for name in f"{PHOTOS} gravel.png coffee.png".split()]
     window, watch = start([*files, "--labels", "space travel, animal, texture, drink"]), Watch()
     session = window.desk.session
-    watch.until(lambda: session.ranking.labels and session.photos and not session.ranking.waiting)
+    watch.until(lambda: session.ranking.scorer and session.photos and not session.ranking.waiting)
     watch.rest(1)
     window.grab().save(str(Path(__file__).with_suffix(".png")))
     window.close()

@@ -13,6 +13,7 @@ import clipcore
 from clipcore.checkpoints import hub as hub_cache
 from tests.support import checkpoints
 from tests.support.hub import Hub
+from tests.support.remembering import Remembering
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -44,6 +45,11 @@ def shared_data():
 def model():
     """The default model on its real weights, downloaded if need be."""
     return clipcore.load(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def remembering(model):
+    return Remembering(model)
 
 
 @pytest.fixture(scope="session")

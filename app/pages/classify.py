@@ -1,12 +1,12 @@
 """The Classify page."""
 
-from pathlib import Path
+from collections.abc import Callable
 
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
-from app import drops
+from app import drops, pickers
 from app.state.desk import Desk
 from app.widgets.activity import Activity
 from app.widgets.basics import button, column, panel, row
@@ -16,15 +16,15 @@ from app.widgets.empty_state import EmptyState
 from app.widgets.grid import Grid
 from app.widgets.group_filter import GroupFilter
 from app.widgets.label_field import LabelField
+from app.widgets.strictness import HiddenAnswers, Strictness
 from app.widgets.unreadable import UnreadableList
-from clipcore.inputs.files import IMAGE_SUFFIXES
 
 
 class ClassifyPage(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, review: Callable[[], object]) -> None:
         super().__init__()
         self._desk, session = desk, desk.session
-        self.field, self.chips = LabelField(desk.labels, self.paste), Chips(desk.labels)
+        self.field, self.chips = LabelField(desk.labels, self.paste), Chips(desk)
         self.chips.emptied.connect(self.field.setFocus)
         self.grid, self.detail = Grid(session, desk.pictures), Detail(desk)
         self.groups, self.activity = GroupFilter(session, self.grid), Activity(desk)
@@ -52,34 +52,28 @@ class ClassifyPage(QWidget):
             button("Folder…", self.open_folder, "folder-plus-outline"),
             self._clear,
         )
-        bottom = row(self.groups, self.activity, gap=12)
+        self.strictness, self.hidden = Strictness(desk.document), HiddenAnswers(desk, review)
+        bottom = row(self.groups, self.activity, self.strictness, gap=12)
         bottom.setStretch(1, 1)
-        layout = column(top, self._chip_row, self._body, self.unreadable, bottom)
+        layout = column(top, self._chip_row, self._body, self.hidden, self.unreadable, bottom)
         layout.setStretchFactor(self._body, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.field)
+        self.drop_area = self._body
         session.ranked.connect(self._refresh)
         desk.labels.changed.connect(self._refresh)
         desk.labels.changed.emit()
 
     def open_images(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in sorted(IMAGE_SUFFIXES))
-        names, _ = QFileDialog.getOpenFileNames(
-            self,
-            "Add images",
-            filter=f"Images ({patterns} {patterns.upper()});;All files (*)",
-            options=QFileDialog.Option.HideNameFilterDetails,
-        )
-        drops.take_paths([Path(name) for name in names], self._desk)
+        drops.take_paths(pickers.images(self, "Add images"), self._desk)
 
     def open_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self, "Add a folder"):
-            self._desk.session.add_paths([Path(name)])
+        if folder := pickers.folder(self, "Add a folder"):
+            self._desk.session.add_paths([folder])
 
     def import_labels(self) -> None:
-        kinds = "Label lists (*.txt *.csv *.tsv);;All files (*)"
-        if name := QFileDialog.getOpenFileName(self, "Import labels", filter=kinds)[0]:
-            self._desk.import_labels(Path(name))
+        if path := pickers.file(self, "Import labels", pickers.TABLES):
+            self._desk.import_labels(path)
 
     def paste(self) -> None:
         if data := QGuiApplication.clipboard().mimeData():
@@ -102,10 +96,10 @@ class ClassifyPage(QWidget):
 
     def _refresh(self) -> None:
         session = self._desk.session
-        count, labels = len(session.photos), session.ranking.labels
+        count, labels = len(session.photos), session.ranking.scorer
         self._body.setCurrentWidget(self.splitter if count else self.empty)
         self.grid.setVisible(count > 1)
         self.groups.setVisible(count > 1 and bool(labels))
         self._clear.setEnabled(bool(count))
         self._chip_row.setVisible(bool(self._desk.labels.chips))
-        self.chips.flag(labels.too_long if labels else frozenset())
+        self.strictness.setVisible(bool(count and labels))

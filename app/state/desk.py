@@ -7,6 +7,7 @@ from pathlib import Path
 
 from app.state.cards import Cards
 from app.state.computer import Computer
+from app.state.document import Document
 from app.state.events import Event
 from app.state.indexer import Indexer
 from app.state.labels import Labels
@@ -16,6 +17,8 @@ from app.state.pictures import Pictures
 from app.state.search import Search
 from app.state.session import Session
 from app.state.settings import SettingsFile
+from app.state.study import Study
+from app.state.teacher import Teacher
 from app.state.worker import Post, Worker, once
 from clipcore.runtime import decoders
 from clipcore.zeroshot.labels import read_labels
@@ -43,16 +46,18 @@ class Desk:
         self._files = Worker("files", post)
         self.settings = self._file.load()
         self.models = Models(post)
-        self.labels = Labels(self.settings.labels)
+        self.document = Document(self._files)
+        self.labels = Labels(self.document)
         self.pictures = Pictures(post)
         self.session = Session(post, self.models, self.labels, self.pictures)
+        self.teacher = Teacher(self.session, self.document)
+        self.study = Study(self.session, self.document)
         self.computer = Computer(post)
         self.indexer = Indexer(post, self.models, must_wait=self._user_is_waiting)
         self.overview = Overview(post, self.models, self.indexer)
         self.search = Search(post, self.models, self.overview)
         self.cards = Cards(post, self.overview)
         self.models.switched.connect(self._remember_model)
-        self.labels.changed.connect(self._remember_labels)
 
     @property
     def choice(self) -> Choice:
@@ -61,16 +66,16 @@ class Desk:
 
     def import_labels(self, path: Path) -> None:
         steps = once(partial(read_labels, path))
-        self._files.submit(path, steps, lambda labels: self.labels.set(self.labels.chips + labels))
+        self._files.submit(path, steps, self.labels.add)
 
     def save(self) -> None:
-        self._files.submit("save", once(partial(self._file.save, replace(self.settings))))
+        self._files.submit("settings", once(partial(self._file.save, replace(self.settings))))
 
     def close(self) -> None:
         """Join every worker, and end every child process."""
-        self._files.stop()
-        self._files.join()
-        self._file.save(replace(self.settings, labels=self.labels.all))
+        self._files.finish()  # A save that was asked for must not be lost.
+        self._file.save(self.settings)
+        self.document.remember_now(self.labels.scored)
         using_model = (self.session, self.indexer, self.overview, self.search)
         for part in using_model:
             part.stop_workers()
@@ -91,8 +96,3 @@ class Desk:
         assert self.models.choice
         self.settings = replace(self.settings, **vars(self.models.choice))
         self.save()
-
-    def _remember_labels(self) -> None:
-        if self.settings.labels != self.labels.chips:
-            self.settings.labels = self.labels.chips
-            self.save()

@@ -2,15 +2,19 @@
 
 import hashlib
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from app.state.worker import Steps
-from clipcore.errors import describe
+from clipcore.errors import ImageError, describe
 from clipcore.inputs.files import PassedOver, Unreadable, find_images
 from clipcore.store.files import stamp_of
 from clipcore.store.lookup import LibraryPhoto
+from clipcore.zeroshot.evidence import Known
+from clipcore.zeroshot.examples import content_id
+from clipcore.zeroshot.labelled import TABLE_SUFFIXES, looks_labelled, read_labelled
+from clipcore.zeroshot.labels import read_labels
 
 _SECONDS_PER_STEP = 0.05
 _FILES_PER_STEP = 1000
@@ -28,6 +32,8 @@ class Found:
     photos: list[Photo] = field(default_factory=list)
     unreadable: list[Unreadable] = field(default_factory=list)
     passed_over: int = 0
+    labels: list[str] = field(default_factory=list)
+    known: dict[int, Known] = field(default_factory=dict)  # By photo id.
 
 
 class PhotoFinder:
@@ -38,22 +44,19 @@ class PhotoFinder:
         self._pasted = 0
 
     def scan(self, paths: Sequence[Path]) -> Steps[Found]:
-        found, started = Found(), time.monotonic()
-        for file in find_images(path.absolute() for path in paths):
-            if isinstance(file, PassedOver):
-                found.passed_over += 1
-            elif isinstance(file, Unreadable):
-                found.unreadable.append(file)
+        return self._steps((file, None) for file in find_images(p.absolute() for p in paths))
+
+    def scan_labelled(self, paths: Sequence[Path]) -> Steps[Found]:
+        """Read labels from the paths that have them. Another text file is a list of labels."""
+        for path in paths:
+            if looks_labelled(path):
+                pairs = read_labelled(path.absolute())
+                yield Found(labels=list(dict.fromkeys(label for _, label in pairs)))
+                yield from self._steps(pairs)
+            elif path.suffix.lower() in TABLE_SUFFIXES:
+                yield Found(labels=read_labels(path))
             else:
-                try:
-                    found.photos.append(self._from_file(file))
-                except (OSError, ValueError) as error:
-                    found.unreadable.append(Unreadable(str(file), describe(error).lower()))
-            late = time.monotonic() - started > _SECONDS_PER_STEP
-            if late or len(found.photos) == _FILES_PER_STEP:
-                yield found
-                found, started = Found(), time.monotonic()
-        yield found
+                yield from self.scan([path])
 
     def from_data(self, data: bytes) -> Found:
         key = hashlib.sha256(data).digest()
@@ -67,6 +70,29 @@ class PhotoFinder:
         for start in range(0, len(photos), _FILES_PER_STEP):
             part = photos[start : start + _FILES_PER_STEP]
             yield Found([known.setdefault(p, Photo(len(known), p.path, p)) for p in part])
+
+    def _steps(
+        self, files: Iterable[tuple[Path | Unreadable | PassedOver, str | None]]
+    ) -> Steps[Found]:
+        found, started = Found(), time.monotonic()
+        for file, label in files:
+            if isinstance(file, PassedOver):
+                found.passed_over += 1
+            elif isinstance(file, Unreadable):
+                found.unreadable.append(file)
+            else:
+                try:
+                    photo = self._from_file(file)
+                    if label is not None:
+                        found.known[photo.id] = Known(label, content_id(file))
+                    found.photos.append(photo)
+                except (OSError, ValueError, ImageError) as error:
+                    found.unreadable.append(Unreadable(str(file), describe(error).lower()))
+            late = time.monotonic() - started > _SECONDS_PER_STEP
+            if late or len(found.photos) == _FILES_PER_STEP:
+                yield found
+                found, started = Found(), time.monotonic()
+        yield found
 
     def _from_file(self, path: Path) -> Photo:
         name = str(path)

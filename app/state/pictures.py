@@ -1,6 +1,6 @@
 """Makes thumbnails and previews for the photos that are on screen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 
 from app.state.events import Event
@@ -23,14 +23,14 @@ class Pictures:
         self.preview_ready: Event[[Photo, bytes]] = Event()
         self.failed: Event[[Photo, str]] = Event()
         self._worker, self._decoders = Worker("pictures", post), Decoders()
-        self._wanted: set[int] = set()
+        self._wanted: dict[Hashable, set[int]] = {}
 
-    def want_thumbnails(self, photos: Sequence[Photo]) -> None:
+    def want_thumbnails(self, view: Hashable, photos: Sequence[Photo]) -> None:
         ids = {photo.id for photo in photos}
-        if not ids <= self._wanted:
-            self._wanted = ids
+        if not ids <= self._wanted.get(view, set()):
+            self._wanted[view] = ids
             steps = self._render(previews.thumbnail, photos, skip=self.thumbnails.__contains__)
-            self._worker.submit("thumbnails", steps, self._take_thumbnail)
+            self._worker.submit(("thumbnails", view), steps, self._take_thumbnail)
 
     def want_preview(self, photo: Photo) -> None:
         steps = self._render(previews.preview, [photo], skip=lambda _: False)
@@ -69,7 +69,8 @@ class Pictures:
 
     def _take_thumbnail(self, rendered: Rendered) -> None:
         photo, picture = rendered
-        self._wanted.discard(photo.id)
+        for wanted in self._wanted.values():
+            wanted.discard(photo.id)
         if isinstance(picture, ImageError):
             self.failed.emit(photo, str(picture))
         else:

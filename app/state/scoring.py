@@ -1,7 +1,7 @@
 """The jobs that run on the model's worker."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
@@ -9,13 +9,15 @@ import numpy as np
 
 from app.state.photos import Photo
 from app.state.worker import Steps
+from clipcore.errors import ClipError
 from clipcore.inputs.files import Unreadable
 from clipcore.runtime.model import Model
-from clipcore.zeroshot.labels import distinct_labels
+from clipcore.zeroshot.definition import Definition
+from clipcore.zeroshot.evidence import Evidence, Known
+from clipcore.zeroshot.preparer import Reading
 from clipcore.zeroshot.scoreboard import Ranking, Scoreboard
 
 _SECONDS_BETWEEN_UPDATES = 0.3
-_LABELS_PER_STEP = 16
 
 
 @dataclass
@@ -25,9 +27,9 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class LabelProgress:
-    done: int
-    total: int
+class Ranked:
+    ranking: Ranking
+    evidence: Evidence | None
 
 
 def encode(photos: Sequence[Photo], model: Model, board: Scoreboard) -> Steps[Batch]:
@@ -55,19 +57,40 @@ def encode(photos: Sequence[Photo], model: Model, board: Scoreboard) -> Steps[Ba
 
 
 def rank(
-    ids: Sequence[int], labels: Sequence[str], model: Model | None, board: Scoreboard
-) -> Steps[Ranking | LabelProgress]:
+    ids: Sequence[int],
+    definition: Definition,
+    known: Mapping[int, Known],
+    model: Model | None,
+    board: Scoreboard,
+) -> Steps[Ranked | Reading]:
     images = np.array(ids, np.intp)
-    if model:
-        labels = distinct_labels(labels)
-        unknown = board.unknown(labels)
-        slow = len(unknown) > _LABELS_PER_STEP
-        if slow:  # Show the images meanwhile, without the scores for labels that are gone.
-            board.use_labels([], model.info.scale)
-            yield board.rank(images)
-        for start in range(0, len(unknown), _LABELS_PER_STEP):
-            if slow:
-                yield LabelProgress(len(labels) - len(unknown) + start, len(labels))
-            board.learn(unknown[start : start + _LABELS_PER_STEP], model)
-        board.use_labels(labels, model.info.scale)
-    yield board.rank(images)
+
+    def ranked() -> Ranked:
+        ranking = board.rank(images)
+        return Ranked(ranking, Evidence.gather(ranking, known))
+
+    def show_meanwhile() -> Iterator[Ranked]:
+        """The images, without scores for labels that are gone."""
+        if board.scorer and board.scorer.labels != definition.names:
+            board.use(None)
+        yield ranked()
+
+    if not model or not definition.labels:
+        board.use(None)
+    elif not board.scorer or board.scorer.definition is not definition:
+        meanwhile = show_meanwhile()
+        steps = board.preparer.steps(definition, model, forgiving=True)
+        try:
+            while True:
+                reading = next(steps)
+                yield from meanwhile
+                yield reading
+        except StopIteration as end:
+            board.use(end.value)
+        except ClipError:
+            board.use(None)
+            yield ranked()
+            raise
+        finally:
+            steps.close()
+    yield ranked()

@@ -80,12 +80,20 @@ class Worker:
         """Cancel every job. Interrupt whatever a step may be waiting for before `join`."""
         for kind in list(self._newest):
             self.cancel(kind)
-        with self._wake:
-            self._stopping = True
-            self._wake.notify()
+        self._take_no_more()
 
     def join(self) -> None:
         self._thread.join()
+
+    def finish(self) -> None:
+        """Wait for the jobs that it has, and end."""
+        self._take_no_more()
+        self.join()
+
+    def _take_no_more(self) -> None:
+        with self._wake:
+            self._stopping = True
+            self._wake.notify()
 
     def _run(self) -> None:
         while True:

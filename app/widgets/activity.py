@@ -6,6 +6,12 @@ from app.state.desk import Desk
 from app.widgets.basics import OneLine, Progress, button, row
 from clipcore.units import count_text
 
+_DOING = {
+    "prompts": "Reading prompts",
+    "examples": "Reading examples",
+    "templates": "Trying templates",
+}
+
 
 class Activity(QWidget):
     def __init__(self, desk: Desk) -> None:
@@ -30,9 +36,9 @@ class Activity(QWidget):
         words, share = count_text(total, "image") if total else "", (done, total)
         if session.scanning:
             words, share = f"Looking for images: {total:,} so far", (0, 0)
-        elif labels := session.label_progress:
-            words = f"Reading labels: {labels.done:,} of {labels.total:,}"
-            share = (labels.done, labels.total)
+        elif reading := session.reading:
+            words = f"{_DOING[reading.what]}: {reading.done:,} of {reading.total:,}"
+            share = (reading.done, reading.total)
         elif working or (unfinished and session.stopped):
             words = f"{'Scoring' if working else 'Stopped at'} {done:,} of {words}"
         if session.passed_over:
@@ -40,6 +46,6 @@ class Activity(QWidget):
             words = f"{words} · {others}" if words else others
         self.summary.setText(words)
         self._progress.set_share(*share)
-        self._progress.setVisible(working or bool(session.label_progress))
+        self._progress.setVisible(working or bool(session.reading))
         self.cancel.setVisible(working)
         self.resume.setVisible((unfinished and session.stopped) or bool(session.unscanned))

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from app.state.models import Loading, Models, NotLoaded
-from app.widgets.basics import Progress, button, close_button, column, row, showable, text
+from app.widgets.basics import Progress, button, close_button, column, restyle, row, showable, text
 from clipcore.units import size_text
 
 _MOST_NOTICES = 3
@@ -25,9 +25,7 @@ class _Banner(QFrame):
     def _say(self, message: str, *, alert: bool) -> None:
         self.message.setText(showable(message))
         self.setAccessibleName(showable(message))
-        if self.property("alert") != alert:
-            self.setProperty("alert", alert)
-            self.style().polish(self)
+        restyle(self, "alert", alert)
         self.show()
 
 

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QRect, Qt
 from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import (
@@ -19,7 +18,7 @@ from app.widgets.basics import draw_rounded, draw_text, showable, tooltip
 from app.widgets.chips import TOO_LONG, Index
 from clipcore.runtime.model import Vectors
 from clipcore.units import percent_text
-from clipcore.zeroshot.scores import LabelVectors, Score
+from clipcore.zeroshot.scores import Score, Scorer, Scores
 
 ROW_HEIGHT = 48
 _TICK, _LEAST_SPAN = 0.05, 0.1
@@ -39,34 +38,33 @@ def axis_for(lowest: float, highest: float) -> tuple[float, float]:
 class _Scores(QAbstractListModel):
     """Makes only the scores that are on screen."""
 
-    labels: LabelVectors | None = None
+    scorer: Scorer | None = None
+    scores: Scores
 
-    def replace(self, labels: LabelVectors | None, vector: Vectors | None) -> None:
+    def replace(self, scorer: Scorer | None, vector: Vectors | None) -> None:
         self.beginResetModel()
-        self.labels = labels if vector is not None else None
-        if labels and vector is not None:
-            self._cosines, self._probabilities = labels.measure(vector)
-            self.order = np.argsort(-self._cosines, kind="stable")
-            self.axis = axis_for(self._cosines.min(), self._cosines.max())
+        self.scorer = scorer if vector is not None else None
+        if scorer and vector is not None:
+            self.scores = scorer.scores(vector)
+            self.axis = axis_for(self.scores.cosines.min(), self.scores.cosines.max())
         self.endResetModel()
 
     def score(self, row: int) -> Score:
-        assert self.labels
-        at = self.order[row]
-        label = self.labels.labels[at]
-        return Score(label, float(self._cosines[at]), float(self._probabilities[at]))
+        return self.scores[row]
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return len(self.labels.labels) if self.labels else 0
+        return len(self.scores) if self.scorer else 0
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
             return None
         score = self.score(index.row())
         words = f"{showable(score.label)}: cosine {score.cosine:.3f}"
-        if self.rowCount() > 1:
+        assert self.scorer
+        if self.scorer.definition.has_odds:
             words += f", probability {percent_text(score.probability)}"
-        if self.labels and score.label in self.labels.too_long:
+        words += ", fits" if score.match else ""
+        if score.label in self.scorer.too_long:
             words += f". {TOO_LONG}"
         return tooltip(words) if role == Qt.ItemDataRole.ToolTipRole else words
 
@@ -96,7 +94,7 @@ class _BarDelegate(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         scores, colours, right = self._scores, theme.colours(), Qt.AlignmentFlag.AlignRight
-        assert scores.labels
+        assert scores.scorer
         score = scores.score(index.row())
         if option.state & QStyle.StateFlag.State_HasFocus:
             draw_rounded(painter, option.rect, colours.tint, 6)
@@ -105,13 +103,14 @@ class _BarDelegate(QStyledItemDelegate):
         figures = option.fontMetrics.horizontalAdvance("cos -0.000") + 10
 
         font = QFont(option.font)
-        font.setBold(index.row() == 0)
+        font.setBold(score.match)
         painter.setFont(font)
-        cut = score.label in scores.labels.too_long
+        cut = score.label in scores.scorer.too_long
         name = showable(f"(cut to fit) {score.label}" if cut else score.label)
+        name = f"✓ {name}" if score.match else name
         ink = colours.warning if cut else colours.text
         draw_text(painter, upper.adjusted(0, 0, -figures, 0), name, ink)
-        if scores.rowCount() > 1:
+        if scores.scorer.definition.has_odds:
             draw_text(painter, upper, percent_text(score.probability), colours.text, right)
         painter.setFont(option.font)
         draw_text(painter, lower, f"cos {score.cosine:.3f}", colours.muted, right)
@@ -120,4 +119,7 @@ class _BarDelegate(QStyledItemDelegate):
         draw_rounded(painter, track, colours.border, 5)
         start, end = scores.axis
         track.setWidth(max(10, round(track.width() * (score.cosine - start) / (end - start))))
-        draw_rounded(painter, track, theme.label_colour(int(scores.order[index.row()])), 5)
+        fill = theme.label_colour(int(scores.scores.order[index.row()]))
+        if not scores.scores.match or (scores.scorer.definition.multi_label and not score.match):
+            fill.setAlpha(110)
+        draw_rounded(painter, track, fill, 5)

@@ -4,14 +4,16 @@ import html
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QObject, QRect, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QMessageBox,
     QProgressBar,
     QPushButton,
@@ -71,11 +73,54 @@ def button(title: str, action: Callable[[], object], icon: str = "", role: str =
     return control
 
 
+def menu_button(title: str, fill: Callable[[QMenu], object], icon: str = "") -> QPushButton:
+    """`fill` adds the items each time that the menu opens."""
+    control = button(title, lambda: None, icon)
+    control.setProperty("opens", True)
+    control.setMenu(menu := QMenu(control))
+    menu.aboutToShow.connect(menu.clear)
+    menu.aboutToShow.connect(lambda: fill(menu))
+    return control
+
+
+def add_item(menu: QMenu, title: str, action: Callable[[], object]) -> None:
+    """`title` is plain text."""
+    short = menu.fontMetrics().elidedText(showable(title), Qt.TextElideMode.ElideRight, 400)
+    menu.addAction(short.replace("&", "&&")).triggered.connect(lambda: action())
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that style.qss looks at."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
+
+
 def close_button(name: str, action: Callable[[], object], icon: str = "close") -> QPushButton:
     control = button("", action, icon, "quiet")
     control.setAccessibleName(name)
     control.setToolTip(name)
     return control
+
+
+def switch(title: str, action: Callable[[bool], object]) -> QCheckBox:
+    """`action` hears the user's changes only."""
+    control = QCheckBox(title)
+    control.clicked.connect(lambda: action(control.isChecked()))
+    return control
+
+
+def share_undo(field: QWidget, when: Callable[[], bool] = lambda: True) -> None:
+    """Leave the keys for undo and redo to the window, which a text field would keep."""
+
+    class Filter(QObject):
+        def eventFilter(self, _: QObject, event: QEvent) -> bool:
+            if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+                return False
+            keys = QKeySequence.StandardKey
+            return (event.matches(keys.Undo) or event.matches(keys.Redo)) and when()
+
+    field.installEventFilter(Filter(field))
 
 
 def confirm(

@@ -12,7 +12,15 @@ from PySide6.QtCore import (
     QTimer,
     Signal,
 )
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import (
+    QDragEnterEvent,
+    QDragLeaveEvent,
+    QDropEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+)
 from PySide6.QtWidgets import (
     QLineEdit,
     QListView,
@@ -23,8 +31,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from app import theme
-from app.state.labels import Labels
+from app import drops, theme
+from app.state.desk import Desk
 from app.widgets.basics import draw_rounded, draw_text, showable, tooltip
 from clipcore.zeroshot.labels import MAX_LABEL_LENGTH, parse_labels, quoted
 
@@ -38,14 +46,18 @@ _BEFORE_TEXT, _CROSS = 26, 28
 class Chips(QListView):
     emptied = Signal()
 
-    def __init__(self, labels: Labels) -> None:
+    def __init__(self, desk: Desk, *, selecting: bool = False) -> None:
+        """With `selecting`, the current chip stays marked when the focus leaves."""
         super().__init__(spacing=_GAP)
         self.setAccessibleName("Labels")
         self.setAccessibleDescription("Enter edits a label, and Delete removes it.")
-        self.labels = labels
+        self.labels = labels = desk.labels
+        self.selecting, self.drop_row = selecting, -1
+        self._desk = desk
+        self.setAcceptDrops(True)
         self.too_long: frozenset[str] = frozenset()
         self._just_removed = False
-        self._shown: list[str] | None = None
+        self._shown: tuple[str, ...] | None = None
         self._model = QStringListModel(self)
         self.setModel(self._model)
         self.setItemDelegate(_ChipDelegate(self))
@@ -57,11 +69,28 @@ class Chips(QListView):
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setFixedHeight(_HEIGHT + 2 * _GAP)
         labels.changed.connect(self._refresh)
+        desk.session.ranked.connect(self._flag)
+        self._refresh()
 
-    def flag(self, too_long: frozenset[str]) -> None:
-        if too_long != self.too_long:
-            self.too_long = too_long
-            self.viewport().update()
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if drops.can_teach(event.mimeData()):
+            drops.accept_as_copy(event)
+
+    def dragMoveEvent(self, event: QDropEvent) -> None:
+        self._aim_at(self.indexAt(event.position().toPoint()).row())
+        if self.drop_row < 0:
+            event.ignore()
+        else:
+            drops.accept_as_copy(event)
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self._aim_at(-1)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        row = self.indexAt(event.position().toPoint()).row()
+        self._aim_at(-1)
+        if row >= 0 and drops.accept_as_copy(event):
+            drops.teach(event.mimeData(), self.labels.chips[row], self._desk)
 
     def updateGeometries(self) -> None:
         rows_needed = max(1, round(self.contentsSize().height() / (_HEIGHT + _GAP)))
@@ -96,10 +125,23 @@ class Chips(QListView):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (label := self.indexAt(event.pos()).data()):
-            hint = TOO_LONG if label in self.too_long else "Double-click to edit."
+            hint = (
+                TOO_LONG
+                if label in self.too_long
+                else "Double-click to edit. Drop images here to teach it."
+            )
             QToolTip.showText(event.globalPos(), tooltip(f"{label}\n{hint}"), self)
             return True
         return super().viewportEvent(event)
+
+    def _aim_at(self, row: int) -> None:
+        self.drop_row = row
+        self.viewport().update()
+
+    def _flag(self) -> None:
+        scorer = self._desk.session.ranking.scorer
+        self.too_long = scorer.too_long if scorer else frozenset()
+        self.viewport().update()
 
     def _remove(self, row: int) -> None:
         self.labels.replace(row, [])
@@ -107,7 +149,7 @@ class Chips(QListView):
             self.emptied.emit()
 
     def _refresh(self) -> None:
-        if self._shown is not self.labels.chips:
+        if self._shown != self.labels.chips:
             self._shown, row = self.labels.chips, self.currentIndex().row()
             self._model.setStringList([showable(label) for label in self._shown])
             self.setCurrentIndex(self._model.index(min(row, len(self._shown) - 1)))
@@ -126,6 +168,8 @@ class _ChipDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         colours, area, label = theme.colours(), option.rect, index.data()
         focused = bool(option.state & QStyle.StateFlag.State_HasFocus)
+        marked = self._chips.selecting and index == self._chips.currentIndex()
+        focused = focused or marked or index.row() == self._chips.drop_row
         flagged = label in self._chips.too_long
         draw_rounded(painter, area, colours.accent if focused else colours.outline, _HEIGHT / 2)
         fill = colours.warning_tint if flagged else colours.tint if focused else colours.surface

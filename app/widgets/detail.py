@@ -11,7 +11,8 @@ from app.state.desk import Desk
 from app.state.models import Loading
 from app.state.photos import Photo
 from app.widgets.bars import Bars
-from app.widgets.basics import OneLine, column, draw_rounded, panel, showable, text, tooltip
+from app.widgets.basics import OneLine, column, draw_rounded, panel, row, showable, text, tooltip
+from app.widgets.correct_button import correct_button
 
 _SIDE_BY_SIDE_WIDTH = 640
 
@@ -53,13 +54,18 @@ class Detail(QFrame):
         self._desk = desk
         self.preview, self.bars = Preview(), Bars()
         self.title, self.caption = OneLine("heading"), text(role="muted", wrap=True)
-        words = column(self.title, self.caption, gap=4)
+        self.verdict = text("None of these labels fits.", "warning")
+        self.correct = correct_button(desk)
+        heading = row(self.title, self.correct)
+        heading.setStretch(0, 1)
+        words = column(heading, self.verdict, self.caption, gap=4)
         words.setContentsMargins(4, 0, 4, 4)
         self._layout = column(
             self.preview, panel(column(words, self.bars, gap=4)), margin=12, gap=14
         )
         self.setLayout(self._layout)
         self._scored: object = None
+        self.bars.doubleClicked.connect(lambda bar: self._teach(bar.row()))
         desk.session.selection_changed.connect(self._show_photo)
         desk.session.ranked.connect(self._show_scores)
         desk.models.status_changed.connect(self._show_scores)
@@ -71,6 +77,10 @@ class Detail(QFrame):
         self._layout.setDirection(directions.LeftToRight if wide else directions.TopToBottom)
         self._layout.setStretch(0, 6 if wide else 3)
         self._layout.setStretch(1, 4)
+
+    def _teach(self, bar: int) -> None:
+        if photo := self._desk.session.selected:
+            self._desk.teacher.answer([photo], self.bars.scores.score(bar).label)
 
     def _show_photo(self) -> None:
         if photo := self._desk.session.selected:
@@ -90,20 +100,24 @@ class Detail(QFrame):
         photo, ranking = self._desk.session.selected, self._desk.session.ranking
         vector = ranking.vector_of(photo.id) if photo else None
         # Progress on other photos leaves the bars, and their scroll position, alone.
-        if (scored := (photo, ranking.labels, vector is None)) != self._scored:
+        if (scored := (photo, ranking.scorer, vector is None)) != self._scored:
             self._scored = scored
-            self.bars.scores.replace(ranking.labels, vector)
+            self.bars.scores.replace(ranking.scorer, vector)
         self.caption.setText(self._explanation())
+        scores = self.bars.scores
+        self.verdict.setVisible(bool(scores.scorer) and not scores.scores.match)
+        self.correct.setVisible(bool(scores.scorer))
         if photo and self.preview.picture.isNull():  # An offline photo has only its thumbnail.
             self.preview.show_picture(self._desk.pictures.thumbnails.get(photo.id, b""))
 
     def _explanation(self) -> str:
         scores, models = self.bars.scores, self._desk.models
-        if scores.labels:
+        if scores.scorer:
             start, end = (f"{round(cosine, 2) + 0:.2f}".replace("-", "−") for cosine in scores.axis)
-            compare = " Add a label to compare." if scores.rowCount() == 1 else ""
-            return f"Bars show cosine similarity, from {start} to {end}.{compare}"
-        if not self._desk.labels.all:
+            compare = " Add a label to compare." if not scores.scorer.definition.has_odds else ""
+            taught = " Examples set the order too." if scores.scorer.taught else ""
+            return f"Bars show cosine similarity, from {start} to {end}.{compare or taught}"
+        if not self._desk.labels.scored.labels:
             return "Type some labels above to see how well each one fits."
         if models.model:
             return "Scoring…"

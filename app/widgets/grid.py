@@ -1,38 +1,36 @@
 """The Classify page's photos, grouped by best label."""
 
-from pathlib import Path
-
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
 from app import theme
-from app.state.photos import Photo
 from app.state.pictures import Pictures
 from app.state.session import Session
 from app.widgets.basics import showable
-from app.widgets.tile_view import TileView
-from app.widgets.tiles import Heading, Tile
+from app.widgets.photo_tiles import SessionTiles
+from app.widgets.tiles import Heading
 from clipcore.units import percent_text
-from clipcore.zeroshot.scoreboard import Group, Ranking
+from clipcore.zeroshot.definition import NONE_OF_THESE
+from clipcore.zeroshot.scoreboard import NO_LABEL, Group, Ranking
 
 
 def title_of(group: Group, ranking: Ranking) -> str:
-    if not ranking.labels:
+    if not ranking.scorer:
         return "All images"
-    return "Not scored yet" if group.label is None else showable(ranking.labels.labels[group.label])
+    if group.label is None:
+        return "Not scored yet"
+    return (
+        NONE_OF_THESE if group.label == NO_LABEL else showable(ranking.scorer.labels[group.label])
+    )
 
 
-class Grid(TileView):
+class Grid(SessionTiles):
     def __init__(self, session: Session, pictures: Pictures) -> None:
-        super().__init__("Images")
+        super().__init__("Images", session, pictures)
         self.setAccessibleDescription("Arrow keys select an image. Delete takes it off this page.")
-        self._session, self._pictures = session, pictures
         self._only: str | None = None
         self._arrange()
         session.ranked.connect(self._arrange)
-        session.selection_changed.connect(self._mark_selected)
-        pictures.thumbnail_ready.connect(self.viewport().update)
 
     def show_only(self, title: str | None) -> None:
         """Show one group, or all of them."""
@@ -41,32 +39,22 @@ class Grid(TileView):
             self._arrange()
             self.scrollToTop()
 
-    def photo_at(self, position: int | None) -> Photo | None:
-        return None if position is None else self._session.photos.get(int(self._ids[position]))
-
     def heading(self, section: int) -> Heading:
         group = self._groups[section]
-        colour = None if group.label is None else theme.label_colour(group.label)
+        label = NO_LABEL if group.label is None else group.label
+        colour = None if label == NO_LABEL else theme.label_colour(label)
         return Heading(title_of(group, self._ranking), len(group.ids), colour)
 
-    def tile(self, position: int) -> Tile:
-        if not (photo := self.photo_at(position)):
-            return Tile()
-        thumbnail, name = self._pictures.thumbnails.get(photo.id, b""), Path(photo.name).name
-        selected = photo is self._session.selected
-        return Tile((id(self), photo.id), thumbnail, name, self._figure(position), "", selected)
-
-    def describe(self, position: int) -> str:
-        photo, title = self.photo_at(position), self.heading(self.cells.section_of(position)).title
-        return f"{photo.name}\n{title} {self._figure(position)}" if photo else ""
-
-    def fetch(self, positions: range) -> None:
-        photos, have = filter(None, map(self.photo_at, positions)), self._pictures.thumbnails
-        self._pictures.want_thumbnails([photo for photo in photos if photo.id not in have])
-
-    def moved_to(self, position: int) -> None:
-        if photo := self.photo_at(position):
-            self._session.select(photo)
+    def caption(self, position: int) -> tuple[str | None, str]:
+        """How sure the photo's best label is. If that doesn't fit, which it would have been."""
+        scorer, label = self._ranking.scorer, self._groups[self.cells.section_of(position)].label
+        if not scorer or label is None:
+            return None, ""
+        verdict = self._ranking.verdicts[self.ids[position]]
+        if label == NO_LABEL:
+            return f"{scorer.labels[verdict['best']]}?", ""
+        sureness = float(verdict["sureness"])
+        return None, percent_text(sureness) if scorer.definition.has_odds else f"{sureness:.3f}"
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() not in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
@@ -76,22 +64,7 @@ class Grid(TileView):
                 self.step(-1)
             self._session.remove(photo)
 
-    def _figure(self, position: int) -> str:
-        """How sure the photo's best label is."""
-        labels = self._ranking.labels
-        if not labels or self._groups[self.cells.section_of(position)].label is None:
-            return ""
-        sureness = float(self._ranking.sureness[self._ids[position]])
-        return percent_text(sureness) if len(labels.labels) > 1 else f"{sureness:.3f}"
-
     def _arrange(self) -> None:
         self._ranking = ranking = self._session.ranking
         self._groups = [g for g in ranking.groups if self._only in (None, title_of(g, ranking))]
-        self._ids = np.concatenate([np.zeros(0, np.intp), *(group.ids for group in self._groups)])
-        self.lay_out([len(group.ids) for group in self._groups])
-        self._mark_selected()
-
-    def _mark_selected(self) -> None:
-        selected = self._session.selected
-        places = np.flatnonzero(self._ids == selected.id).tolist() if selected else []
-        self.mark(next(iter(places), None))
+        self.show_ids([group.ids for group in self._groups])

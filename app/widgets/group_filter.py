@@ -25,7 +25,7 @@ class GroupFilter(Choices):
         if self.view().isVisible():  # Don't move the rows under the pointer.
             return
         ranking, chosen = self._session.ranking, self._titles[self.currentIndex()]
-        counts = {title_of(g, ranking): len(g.ids) for g in ranking.groups if ranking.labels}
+        counts = {title_of(g, ranking): len(g.ids) for g in ranking.groups if ranking.scorer}
         self._titles = [None, *counts]
         self._model.setStringList(["All groups", *(f"{t}  ({n:,})" for t, n in counts.items())])
         chosen = chosen if chosen in counts else None

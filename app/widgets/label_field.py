@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from app import drops, theme
 from app.state.labels import Labels
+from app.widgets.basics import share_undo
 from clipcore.zeroshot.labels import quoted, split_typed
 
 
@@ -22,6 +23,7 @@ class LabelField(QLineEdit):
         self.setPlaceholderText("Type labels, such as: cat, dog, bird")
         self.addAction(theme.icon("tag-outline"), QLineEdit.ActionPosition.LeadingPosition)
         self.setAcceptDrops(False)  # The window takes every drop.
+        share_undo(self, when=lambda: not self.text())
         labels.cleared.connect(self.clear)
         self.textEdited.connect(self._take)
         self.returnPressed.connect(lambda: self._take(f"{self.text()}\n"))
@@ -51,7 +53,4 @@ class LabelField(QLineEdit):
             self.setText(draft.lstrip())
 
     def _reopen_last(self) -> None:
-        *others, last = self._labels.chips
-        self.setText(quoted(last))
-        self._labels.set(others)
-        self._take(self.text())
+        self.setText(quoted(self._labels.reopen_last()))

@@ -12,7 +12,12 @@ from app import theme
 from app.state.models import Loading, Models
 from app.widgets.basics import OneLine, button, column, row, showable, text, tooltip
 
-PAGES = {"Classify": "chart-bar", "Library": "image-search-outline", "Settings": "cog-outline"}
+PAGES = {
+    "Classify": "chart-bar",
+    "Prompts": "text-box-edit-outline",
+    "Library": "image-search-outline",
+    "Settings": "cog-outline",
+}
 
 
 class Sidebar(QFrame):

@@ -11,7 +11,7 @@ import typer
 from clipcore.checkpoints.catalogue import list_models
 from clipcore.checkpoints.hub import DEFAULT_MODEL
 from clipcore.cli import options
-from clipcore.cli.options import Format, labels_from
+from clipcore.cli.options import Format, classifier_from, labels_from
 from clipcore.cli.output import print_classification, print_records
 from clipcore.cli.progress import load_with_progress, progress_bar
 from clipcore.errors import ClipError, UsageError
@@ -19,9 +19,11 @@ from clipcore.folders import user_path
 from clipcore.inputs.files import Unreadable
 from clipcore.units import memory_text, size_text
 from clipcore.zeroshot import evaluation
-from clipcore.zeroshot.classifier import DEFAULT_TEMPLATES, Classifier, expand_folders
+from clipcore.zeroshot.classifier import expand_folders
 
 log = logging.getLogger(__name__)
+
+_LABELLED = "One subfolder per label, or a table with columns file and label."
 
 commands = typer.Typer(
     help="Classify photos with words. Nothing leaves this machine.",
@@ -38,7 +40,11 @@ def classify(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Images and folders.")],
     labels: options.LabelsOption = None,
     labels_file: options.LabelsFileOption = None,
+    saved: options.ClassifierOption = None,
     template: options.TemplateOption = None,
+    examples: options.ExamplesOption = None,
+    multi_label: options.MultiLabelOption = False,
+    threshold: options.ThresholdOption = None,
     top: Annotated[int | None, typer.Option(min=1, metavar="K", help="The best K only.")] = None,
     model: options.ModelOption = DEFAULT_MODEL,
     device: options.DeviceOption = "auto",
@@ -46,37 +52,44 @@ def classify(
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Score each image against each label."""
-    chosen = labels_from(labels, labels_file)
-    if chosen is None:
-        raise UsageError('Give labels, with --labels "cat, dog" or --labels-file FILE.')
-    classifier = Classifier(chosen, template or DEFAULT_TEMPLATES)
+    classifier = classifier_from(
+        labels, labels_file, saved, template, examples, multi_label, threshold
+    )
     images = list(expand_folders(paths))
     if not images:
         raise ClipError(f"There are no images in {', '.join(paths)}.")
     loaded = load_with_progress(model, device, precision)
-    failed = False
+    failed, unmatched = False, 0
     # On a terminal, the results themselves show the progress.
     with progress_bar("Classifying", hidden=sys.stdout.isatty()) as update:
         for done, result in enumerate(classifier.stream(loaded, images, top=top), 1):
-            print_classification(
-                result, form, first=done == 1, one_label=len(classifier.labels) == 1
-            )
+            print_classification(result, form, first=done == 1, definition=classifier.definition)
             update(done, len(images))
             if isinstance(result, Unreadable):
                 failed = True
                 log.error("%s", result)
+            elif not result.match:
+                unmatched += 1
+    if classifier.definition.hides_most(unmatched, len(images)):
+        log.warning(
+            f"{unmatched:,} of {len(images):,} images fit none of the labels. If they should, "
+            "give a few --examples of each label, or lower the --threshold."
+        )
     raise typer.Exit(int(failed))
 
 
 @commands.command("eval")
 def evaluate(
-    folder: Annotated[Path | None, typer.Argument(help="One subfolder per label.")] = None,
+    folder: Annotated[Path | None, typer.Argument(help=_LABELLED)] = None,
     captions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table with columns file and caption.")
     ] = None,
     labels: options.LabelsOption = None,
     labels_file: options.LabelsFileOption = None,
+    saved: options.ClassifierOption = None,
     template: options.TemplateOption = None,
+    examples: options.ExamplesOption = None,
+    _multi_label: options.MultiLabelOption = False,  # Accepted, though ranking has no use for it.
     model: options.ModelOption = DEFAULT_MODEL,
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = "auto",
@@ -86,25 +99,55 @@ def evaluate(
     source = folder or captions
     if not source or (folder and captions):
         raise UsageError("Give either a FOLDER or --captions FILE.")
-    if captions and (labels or labels_file or template):
-        raise UsageError("Captions are read as they are, without labels or templates.")
+    if captions and (labels or labels_file or saved or template or examples):
+        raise UsageError("Captions are read as they are, without labels, templates or examples.")
     if not user_path(source).exists():  # Say so before a download.
         raise ClipError(f"{source} does not exist.")
-    chosen = labels_from(labels, labels_file)
+    chosen = labels_from(labels, labels_file, saved)
     loaded = load_with_progress(model, device, precision)
     with progress_bar("Encoding") as update:
         result = (
             evaluation.evaluate_captions(loaded, source, progress=update)
             if captions
             else evaluation.evaluate(
-                loaded, source, chosen, template or DEFAULT_TEMPLATES, progress=update
+                loaded, source, chosen, template or None, examples=examples, progress=update
             )
         )
+    _report(result, form)
+
+
+@commands.command()
+def tune(
+    folder: Annotated[Path, typer.Argument(help=_LABELLED)],
+    labels: options.LabelsOption = None,
+    labels_file: options.LabelsFileOption = None,
+    saved: options.ClassifierOption = None,
+    save: Annotated[Path | None, typer.Option(metavar="FILE", help="For the result.")] = None,
+    model: options.ModelOption = DEFAULT_MODEL,
+    device: options.DeviceOption = "auto",
+    precision: options.PrecisionOption = "auto",
+    form: options.FormatOption = Format.TABLE,
+) -> None:
+    """Find the best templates on half of the images, and measure them on the rest."""
+    chosen = labels_from(labels, labels_file, saved)
+    loaded = load_with_progress(model, device, precision)
+    with progress_bar("Working") as update:
+        result = evaluation.find_templates(loaded, folder, chosen, progress=update)
+    if save:
+        result.classifier.save(save, loaded)
+    _report(result, form, templates=list(result.classifier.templates))
+
+
+def _report(result: evaluation.Evaluation | evaluation.Tuned, form: Format, **more: object) -> None:
+    def shown(name: str, value: object) -> str:
+        if isinstance(value, float):
+            return f"{value:.2g}" if name == "p_value" else f"{value:.1%}"
+        return " | ".join(value) if isinstance(value, list) else f"{value:,}"
+
     for file in result.unreadable:
         log.error("%s", file)
-    record = {name: value for name, value in vars(result).items() if name != "unreadable"}
-    table = [(k, f"{v:.1%}" if isinstance(v, float) else f"{v:,}") for k, v in record.items()]
-    print_records([record], table, form)
+    record = {k: v for k, v in vars(result).items() if isinstance(v, int | float)} | more
+    print_records([record], [(name, shown(name, value)) for name, value in record.items()], form)
     raise typer.Exit(int(bool(result.unreadable)))
 
 

@@ -15,6 +15,7 @@ from clipcore.cli.options import Format
 from clipcore.inputs.files import Unreadable
 from clipcore.units import percent_text
 from clipcore.zeroshot.classifier import Classification
+from clipcore.zeroshot.definition import Definition
 
 _BAR_WIDTH = 20
 
@@ -38,7 +39,7 @@ def print_records(
 
 
 def print_classification(
-    result: Classification | Unreadable, form: Format, *, first: bool, one_label: bool
+    result: Classification | Unreadable, form: Format, *, first: bool, definition: Definition
 ) -> None:
     if form is Format.JSON:
         print(json.dumps(asdict(result)))
@@ -47,11 +48,12 @@ def print_classification(
             _print_csv([("path", "rank", "label", "cosine", "probability", "match", "error")])
         _print_csv(_csv_rows(result))
     elif isinstance(result, Classification):
-        print(("" if first else "\n") + printable(str(result.path)))
+        verdict = "" if result.match else "  (none of these)"
+        print(("" if first else "\n") + printable(str(result.path)) + verdict)
         _print_table(
             (
-                f"  {score.label}",
-                *([] if one_label else _share(score.probability)),
+                f"{'✓' if score.match else ' '} {score.label}",
+                *(_share(score.probability) if definition.has_odds else []),
                 f"cosine {score.cosine:6.3f}",
             )
             for score in result.scores
@@ -68,7 +70,7 @@ def _csv_rows(result: Classification | Unreadable) -> list[Sequence[object]]:
     if isinstance(result, Unreadable):
         return [(result.path, "", "", "", "", "", result.error)]
     return [
-        (result.path, rank, score.label, score.cosine, score.probability, result.match, "")
+        (result.path, rank, score.label, score.cosine, score.probability, score.match, "")
         for rank, score in enumerate(result.scores, 1)
     ]
 

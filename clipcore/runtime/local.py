@@ -47,6 +47,7 @@ class LocalModel(Model):
             device=backend.device,
             arithmetic=backend.arithmetic,
             batch_size=backend.image_batch,
+            text_batch_size=backend.text_batch,
         )
 
     def vector_kind(self) -> VectorKind:

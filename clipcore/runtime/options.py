@@ -42,6 +42,7 @@ class ModelInfo:
     device: Device
     arithmetic: str
     batch_size: int
+    text_batch_size: int
 
     @property
     def interactive_batch_size(self) -> int:

@@ -19,7 +19,7 @@ _MAX_FILE_MEGABYTES = 5
 _SEPARATORS = ",;\t，、；،"
 # One cell with the separator after it. Quotes protect separators, as in a spreadsheet's CSV.
 _CELL = re.compile(rf' *(?:"((?:[^"]|"")*)" *|([^{_SEPARATORS}]*))([{_SEPARATORS}]|$)')
-_HEADINGS = ("label", "labels", "class name", "class", "classes", "category", "name")
+HEADINGS = ("label", "labels", "class name", "class", "classes", "category", "name")
 _TITLE_ROWS = 5
 
 
@@ -97,7 +97,7 @@ def _label_cells(rows: list[list[str]], path: Path) -> list[str]:
     for index, row in enumerate(rows[: min(_TITLE_ROWS, len(rows) - 1)]):
         names, below = [label_key(cell.replace("_", " ")) for cell in row], rows[index + 1 :]
         # In a plain list, "name" or "class" is as likely a label, and so is any word past the top.
-        headings = _HEADINGS if len(filled[index]) > 1 else _HEADINGS[: 0 if index else 2]
+        headings = HEADINGS if len(filled[index]) > 1 else HEADINGS[: 0 if index else 2]
         column = next((names.index(name) for name in headings if name in names), None)
         if column is not None and all(len(other) >= len(filled[index]) for other in below):
             log.warning("%s: “%s” was taken as the heading of the labels.", path, row[column])

@@ -1,56 +1,150 @@
-"""Compares image vectors with label vectors."""
+"""Scores image vectors with a classifier that one model has read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clipcore.runtime.model import Vectors
+from clipcore.zeroshot.background import Background
+from clipcore.zeroshot.definition import USUAL_MULTI_LABEL_THRESHOLD, Definition
+from clipcore.zeroshot.lessons import Lessons
 
-_IMAGES_AT_ONCE = 256  # So that memory doesn't grow with images times labels.
+Ids = NDArray[np.intp]
+
 # For few scores BLAS gains nothing, and its threads go on spinning on the model's cores.
-_FEW_SCORES = 2**16
+_FEW_SCORES = 2**13
+# The odds that a label is in a photo, fitted to captioned photos: even at the usual threshold, and
+# growing by this much for each further deviation.
+_LOGITS_PER_DEVIATION = 2.0
+_VETOED = -10.0
 
 
 @dataclass(frozen=True)
 class Score:
     label: str
-    cosine: float
-    probability: float  # The softmax over all labels.
+    cosine: float  # To the label's words.
+    probability: float  # The softmax over all labels or, in multi-label mode, the label's own.
+    match: bool  # Whether the label applies. Outside multi-label mode, only the best one can.
 
 
 @dataclass(frozen=True, eq=False)
-class LabelVectors:
-    """Labels as one model reads them."""
+class Measures:
+    """Each is (images, labels)."""
 
-    labels: tuple[str, ...]
-    vectors: Vectors  # (labels, dim)
+    cosines: Vectors
+    logits: Vectors  # They set the order.
+    standing: Vectors  # Deviations above chance, which the threshold is compared with.
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    definition: Definition
+    by_template: Vectors  # (active templates, labels, dim)
+    tokens: NDArray[np.int_]  # (active templates, labels): of the longest wording.
+    context: int
     scale: float
-    too_long: frozenset[str]  # Labels with a prompt that was cut to fit the model's context.
+    background: Background
+    lessons: Lessons | None
+    taught: list[int]  # The labels that `lessons` knows, in its order.
 
-    def measure(self, vector: Vectors) -> tuple[Vectors, Vectors]:
-        """One image's cosine and probability for each label."""
-        cosines = np.einsum("ld,d->l", self.vectors, vector)
-        weights = np.exp(self.scale * (cosines - cosines.max()))
-        return cosines, weights / weights.sum()
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.definition.names
 
-    def scores(self, vector: Vectors, top: int | None = None) -> list[Score]:
-        """Best first. Of labels that tie, the earlier wins."""
-        cosines, probabilities = self.measure(vector)
-        order = np.argsort(-cosines, kind="stable")[:top]
-        return [Score(self.labels[i], float(cosines[i]), float(probabilities[i])) for i in order]
+    @cached_property
+    def vectors(self) -> Vectors:
+        """(labels, dim): the direction of the weighted mean of each label's prompts."""
+        weights = np.array([each.weight for each in self.definition.active_templates], np.float32)
+        total = np.einsum("t,tld->ld", weights, self.by_template)
+        return total / np.linalg.norm(total, axis=1, keepdims=True)
 
-    def best(self, table: Vectors, rows: NDArray[np.intp]) -> tuple[NDArray[np.intp], Vectors]:
-        """For these rows of an (images, dim) table: the best label's index, and how sure it is.
+    @cached_property
+    def too_long(self) -> frozenset[str]:
+        """Labels with a prompt that was cut to fit the model's context."""
+        cut = np.flatnonzero(self.tokens.max(axis=0) > self.context)
+        return frozenset(self.labels[index] for index in cut)
 
-        Sureness is the probability, or the cosine where one label leaves nothing to compare.
-        """
-        best, sureness = np.empty(len(rows), np.intp), np.empty(len(rows), np.float32)
-        use_blas = len(rows) * len(self.labels) > _FEW_SCORES
-        for start in range(0, len(rows), _IMAGES_AT_ONCE):
-            part = slice(start, start + _IMAGES_AT_ONCE)
-            cosines = np.einsum("id,ld->il", table[rows[part]], self.vectors, optimize=use_blas)
-            best[part], top = cosines.argmax(axis=1), cosines.max(axis=1)
-            weights = np.exp(self.scale * (cosines - top[:, None]))
-            sureness[part] = 1 / weights.sum(axis=1) if len(self.labels) > 1 else top
-        return best, sureness
+    def with_only(self, rows: list[int]) -> Self:
+        """The same, with only these of the active templates."""
+        kept = tuple(self.definition.active_templates[row] for row in rows)
+        definition = replace(self.definition, templates=kept)
+        return replace(
+            self,
+            definition=definition,
+            by_template=self.by_template[rows],
+            tokens=self.tokens[rows],
+        )
+
+    def notes(self, images: Vectors) -> Vectors:
+        """What `measure` needs of (images, dim), and stays true until the examples change."""
+        lessons = [self.lessons.notes(images)] if self.lessons else []
+        return np.hstack([self.background.chance(images), *lessons])
+
+    def measure(self, images: Vectors, notes: Vectors | None = None) -> Measures:
+        notes = self.notes(images) if notes is None else notes
+        few = len(images) * len(self.labels) <= _FEW_SCORES
+        cosines = np.einsum("id,ld->il", images, self.vectors) if few else images @ self.vectors.T
+        logits = self.scale * cosines
+        standing: Vectors = np.divide(cosines - notes[:, :1], notes[:, 1:2])
+        alone, taught, learned = self.definition.multi_label, self.taught, notes[:, 2:]
+        if self.lessons:
+            if taught:
+                logits[:, taught] = self.lessons.logits(logits[:, taught], learned)
+                usual = Definition(multi_label=alone).bar
+                like = usual + self.lessons.resemblance(learned, strict=alone)
+                standing[:, taught] = np.maximum(standing[:, taught], like)
+            standing[self.lessons.vetoes(learned, taught, len(self.labels))] += _VETOED
+        if alone:
+            logits = _LOGITS_PER_DEVIATION * (standing - USUAL_MULTI_LABEL_THRESHOLD)
+        return Measures(cosines, logits, standing)
+
+    def probabilities(self, logits: Vectors) -> Vectors:
+        if self.definition.multi_label:
+            return np.exp(-np.logaddexp(0, -logits))
+        return softmax(logits)
+
+    def by_each_template(self, vector: Vectors, labels: list[int]) -> tuple[Vectors, Vectors]:
+        """(active templates, `labels`): cosines, and shares among these labels, by one template."""
+        prompts = self.by_template[:, labels]
+        cosines = np.einsum("tld,d->tl", prompts, vector) / np.linalg.norm(prompts, axis=2)
+        return cosines, softmax(self.scale * cosines)
+
+    def scores(self, vector: Vectors) -> "Scores":
+        return Scores(self, vector)
+
+
+def softmax(logits: Vectors) -> Vectors:
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+class Scores:
+    """One image's scores, best first, made as they are asked for. In a tie the earlier wins."""
+
+    def __init__(self, scorer: Scorer, vector: Vectors) -> None:
+        measures = scorer.measure(vector[None])
+        self._labels, self.cosines = scorer.labels, measures.cosines[0]
+        self._probabilities = scorer.probabilities(measures.logits)[0]
+        self.order = np.argsort(-measures.logits[0], kind="stable")
+        self._matches = measures.standing[0] >= scorer.definition.bar
+        if not scorer.definition.multi_label:
+            self._matches[self.order[1:]] = False
+        self.match = bool(self._matches.any())
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def __getitem__(self, rank: int) -> Score:
+        at = self.order[rank]
+        cosine, probability = float(self.cosines[at]), float(self._probabilities[at])
+        return Score(self._labels[at], cosine, probability, bool(self._matches[at]))
+
+    def top(self, count: int | None) -> list[Score]:
+        return [self[rank] for rank in range(len(self))[:count]]
+
+    @property
+    def matching(self) -> list[str]:
+        return [self._labels[at] for at in self.order[self._matches[self.order]]]

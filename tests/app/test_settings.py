@@ -6,9 +6,9 @@ from app.state.settings import Settings, SettingsFile, settings_file
 
 
 @settings(max_examples=30)
-@given(st.lists(st.text()), st.text())
-def test_any_labels_and_model_name_come_back(labels, name):
-    saved = Settings(model=name, labels=labels)
+@given(st.text())
+def test_any_model_name_comes_back(name):
+    saved = Settings(model=name)
     SettingsFile().save(saved)
     assert SettingsFile().load() == saved
 
@@ -17,7 +17,7 @@ def test_any_labels_and_model_name_come_back(labels, name):
     "content",
     [b"", b'{"version": 1, "lab', b"[]", b"\xff\xfe\xfd", b'{"version": 2, "labels": ["a"]}']
     + [
-        b'{"version": 1, %s}' % part for part in (b'"labels": [3]', b'"device": "x"', b'"model": 3')
+        b'{"version": 1, %s}' % part for part in (b'"theme": "x"', b'"device": "x"', b'"model": 3')
     ],
 )
 def test_a_file_that_is_not_understood_is_set_aside(content, caplog):

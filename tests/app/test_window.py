@@ -38,7 +38,7 @@ def test_the_program_exits_cleanly_mid_job_and_never_imports_torch(model, tmp_pa
         session = window.desk.session
         session.ranked.connect(lambda: 0 < session.ranking.waiting < 195 and window.close())
         status = QApplication.exec()
-        print(session.ranking.labels.labels, "torch" in sys.modules)
+        print(session.ranking.scorer.labels, "torch" in sys.modules)
         sys.exit(status)
     """
     arguments = [copies(CAT, tmp_path, 200), "--labels", "cat, dog"]

@@ -16,7 +16,9 @@ def test_classify_prints_an_object_for_each_file_and_fails_for_a_bad_one(model):
     run = clipcore("classify", *arguments, "--format", "json")
     cat, gone, coffee = objects(run)
     assert (cat["path"], cat["label"], cat["match"]) == (str(CAT), "cat", True)
-    assert [list(score) for score in cat["scores"]] == [["label", "cosine", "probability"]] * 2
+    assert [list(score) for score in cat["scores"]] == [
+        ["label", "cosine", "probability", "match"]
+    ] * 2
     assert gone == {"path": "gone.jpg", "error": "no such file or directory"}
     assert (coffee["label"], run.returncode) == ("coffee", 1)
     assert "gone.jpg" in run.stderr

@@ -1,10 +1,17 @@
+from pathlib import Path
+
+import clipcore.resources
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image, ImageOps
 
 import clipcore
-from clipcore.zeroshot.scoreboard import Scoreboard
+from clipcore.steps import finish
+from clipcore.zeroshot.background import SHIPPED, background_prompts
+from clipcore.zeroshot.definition import Definition
+from clipcore.zeroshot.scoreboard import NO_LABEL, Scoreboard
 from tests.support.photos import CAT, COFFEE, ROCKET
 
 
@@ -57,13 +64,55 @@ def test_a_scoreboard_always_groups_as_fresh_scores_would(tiny, steps):
             added.add(step)
         else:
             labels = step
-            if unknown := board.unknown(labels):
-                board.learn(unknown, tiny)
-            board.use_labels(labels, tiny.info.scale)
+            definition = Definition(threshold=1).with_names(labels)
+            board.use(finish(board.preparer.steps(definition, tiny)) if labels else None)
         ranking = board.rank(np.arange(41))
         shown = {int(image): group.label for group in ranking.groups for image in group.ids}
         expected = dict.fromkeys(range(41))
         if labels:
-            fresh = clipcore.Classifier(labels).encode(tiny)
-            expected |= {i: labels.index(fresh.scores(vectors[i])[0].label) for i in added}
+            fresh = clipcore.Classifier(labels, threshold=1).encode(tiny)
+            best = {i: fresh.scores(vectors[i])[0] for i in added}
+            expected |= {i: labels.index(s.label) if s.match else NO_LABEL for i, s in best.items()}
         assert (shown, ranking.waiting) == (expected, 41 - len(added))
+
+
+def test_weights_switches_and_synonyms_shape_a_labels_vector(tiny):
+    label = clipcore.Label("X7", synonyms=("cat", "lynx"), read_name=False)
+    rows = [clipcore.Template("a {}", 3), "the {}", clipcore.Template("no slot", enabled=False)]
+    vectors = tiny.encode_texts(["a cat", "a lynx", "the cat", "the lynx"])
+    total = np.array([3, 3, 1, 1]) @ vectors
+    scorer = clipcore.Classifier([label], [*rows, "A {}."]).encode(tiny)
+    assert scorer.vectors[0] == pytest.approx(total / np.linalg.norm(total), abs=1e-5)
+
+
+def test_none_of_the_labels_fits_unless_the_threshold_is_moved(model):
+    cat, rocket = clipcore.Classifier("cat, dog").classify(model, [CAT, ROCKET])
+    assert (cat.match, cat.labels, rocket.match, rocket.labels) == (True, ["cat"], False, [])
+    assert [score.match for score in cat.scores] == [True, False]
+    assert clipcore.Classifier("cat, dog", threshold=-9).classify(model, [ROCKET])[0].match
+
+
+def test_in_multi_label_mode_each_label_stands_on_its_own(model):
+    both = Image.new("RGB", (600, 300))
+    for at, photo in enumerate((CAT, COFFEE)):
+        both.paste(ImageOps.fit(Image.open(photo), (300, 300)), (300 * at, 0))
+    [result] = clipcore.Classifier("rocket, cat, coffee", multi_label=True).classify(model, [both])
+    assert sorted(result.labels) == ["cat", "coffee"]
+    assert [score.probability > 0.5 for score in result.scores] == [True, True, False]
+    [alone] = clipcore.Classifier("cat", multi_label=True).classify(model, [both])
+    cat = next(score for score in result.scores if score.label == "cat")
+    assert alone.scores[0].probability == pytest.approx(cat.probability, abs=0.01)
+
+
+def test_an_example_gets_its_label_whatever_the_words_say(model):
+    examples = {"dog": CAT, "none of these": [COFFEE]}
+    classifier = clipcore.Classifier("cat, dog, coffee, rocket", examples=examples)
+    results = classifier.classify(model, [CAT, COFFEE, ROCKET])
+    assert [result.labels for result in results] == [["dog"], [], ["rocket"]]
+
+
+def test_the_shipped_background_is_the_default_models_own(model):
+    shipped = np.load(Path(clipcore.resources.__file__).with_name(SHIPPED)).astype(np.float32)
+    prompts = background_prompts()
+    assert len(shipped) == len(prompts)
+    assert (model.encode_texts(prompts[::14]) * shipped[::14]).sum(axis=1).min() > 0.999

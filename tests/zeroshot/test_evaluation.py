@@ -38,9 +38,11 @@ def test_captions_search_their_images(model, folder):
 
 
 @pytest.mark.parametrize(("name", "reference"), [("imagenet", 0.846), ("eurosat/test", 0.414)])
-def test_public_sets_score_within_a_point_of_transformers(model, shared_data, name, reference):
+def test_public_sets_score_within_a_point_of_transformers(
+    remembering, shared_data, name, reference
+):
     titles = [path.name.title() for path in (shared_data / name).iterdir()]
-    assert clipcore.evaluate(model, shared_data / name, titles).top1 >= reference - 0.01
+    assert clipcore.evaluate(remembering, shared_data / name, titles).top1 >= reference - 0.01
 
 
 def test_public_captions_score_within_a_point_of_transformers(
@@ -50,3 +52,20 @@ def test_public_captions_score_within_a_point_of_transformers(
     result = clipcore.evaluate_captions(model, shared_data / "captions" / "captions.tsv")
     assert result.text_to_image_r1 >= 0.845
     assert result.text_to_image_r5 >= 0.974
+
+
+def test_a_table_of_labels_serves_as_a_folder_does(model, folder, caplog):
+    rows = ["My photos", "Class;File_Name", "cat;Cat/chelsea.png", ";rocket/rocket.jpg"]
+    rows += ["CAT;coffee\\coffee.png", "rocket;rocket/chelsea.png"]
+    (folder / "labels.csv").write_text("\r\n".join(rows), "utf-8-sig")
+    assert clipcore.evaluate(model, folder / "labels.csv").images == 3
+    assert "1 row with no label" in caplog.text
+    (folder / "labels.csv").write_text("file,label\na.jpg,cat\na.jpg,dog")
+    with pytest.raises(clipcore.ClipError, match=r"line 3: a\.jpg is already labelled"):
+        clipcore.evaluate(model, folder / "labels.csv")
+
+
+def test_an_example_is_never_counted(tiny, folder):
+    assert clipcore.evaluate(tiny, folder, examples={"cat": CAT}).images == 2
+    with pytest.raises(clipcore.ClipError, match="is new to the classifier"):
+        clipcore.evaluate(tiny, folder, examples={"cat": [CAT, COFFEE, ROCKET]})
