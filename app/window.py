@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from importlib.metadata import version
 
-from PySide6.QtCore import QByteArray, QPoint, QRect, Qt, QTimer
+from PySide6.QtCore import QByteArray, QPoint, QRect, QSize, Qt, QTimer
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -29,6 +29,7 @@ from app.widgets.sidebar import Sidebar
 # A title, its shortcut and what it does; or None for a dividing line.
 MenuItem = tuple[str, str, Callable[[], object]] | None
 
+_WINDOW_FRAME = QSize(8, 32)
 _DROP_HINTS: dict[type, str] = {
     LibraryPage: "Drop an image to search by, or a folder to add",
     PromptsPage: "Drop images, or a folder per label",
@@ -73,7 +74,7 @@ class Window(QMainWindow):
 
         desk.noticed.connect(self.notices.add)
         desk.noticed.connect(lambda _: self.sidebar.show_model())  # A device may have failed.
-        self.resize(1200, 720)
+        self.resize(QSize(1240, 760).boundedTo(self.screen().availableSize() - _WINDOW_FRAME))
         self.restoreGeometry(QByteArray.fromHex(desk.settings.geometry.encode()))
         self.classify.splitter.restoreState(QByteArray.fromHex(desk.settings.splitter.encode()))
         self.show_page("Classify")

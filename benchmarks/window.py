@@ -114,7 +114,8 @@ def measure(folder, count):
 
     started = time.perf_counter()
     words = WORDS.split()
-    window.desk.labels.set([f"{a} {b} {c}" for a in words for b in words for c in words][:1000])
+    window.desk.labels.clear()
+    window.desk.labels.add([f"{a} {b} {c}" for a in words for b in words for c in words][:1000])
     watch.until(lambda: session.ranking.scorer and len(session.ranking.scorer.labels) == 1000)
     watch.rest(0.3)
     watch.report(f"Pasting 1,000 labels: {time.perf_counter() - started:.1f} s")

@@ -6,7 +6,7 @@ from app.state.photos import Photo
 from app.state.session import Session
 from app.state.teacher import Teacher
 
-MOST_ANSWERS = 9  # One for each digit but 0.
+KEYS = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"  # 0 is "None of these".
 
 
 class Review:
@@ -57,8 +57,10 @@ class Review:
         if ranking.scorer and vector is not None:
             order, names = ranking.scorer.scores(vector).order.tolist(), ranking.scorer.labels
             gone = not set(self.labels) <= set(names)
-            if self.photo is not before or gone or len(self.labels) < min(len(names), MOST_ANSWERS):
-                self.labels = [names[at] for at in sorted(order[:MOST_ANSWERS])]
+            if self.photo is not before or gone or len(self.labels) < min(len(names), len(KEYS)):
+                # Where every label has a key, it is always the same one.
+                few = len(names) <= len(KEYS)
+                self.labels = list(names) if few else [names[at] for at in order[: len(KEYS)]]
             ranked = (names[at] for at in order)
             self.suggested = self.labels.index(next(filter(self.labels.__contains__, ranked)))
         else:

@@ -8,7 +8,6 @@ from app.state.desk import Desk
 from app.widgets.basics import OneLine, button, column, row, text
 from clipcore.units import count_text
 from clipcore.zeroshot.evidence import Evidence
-from clipcore.zeroshot.scoreboard import NO_LABEL
 
 
 class AccuracyCard(QFrame):
@@ -65,6 +64,6 @@ class AccuracyCard(QFrame):
             let_in = f", and lets in {others.sum():,} of {len(others):,} others" * bool(len(others))
             return f"The threshold hides {count_text(hidden, 'right answer')}{let_in}."
         ranking = self._desk.session.ranking
-        unmatched = sum(len(group.ids) for group in ranking.groups if group.label == NO_LABEL)
+        unmatched = ranking.unmatched
         total = count_text(len(ranking.scored), "image")
         return f"{unmatched:,} of {total} fit none of the labels." if len(ranking.scored) else ""

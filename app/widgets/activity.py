@@ -41,6 +41,8 @@ class Activity(QWidget):
             share = (reading.done, reading.total)
         elif working or (unfinished and session.stopped):
             words = f"{'Scoring' if working else 'Stopped at'} {done:,} of {words}"
+        elif total > 1 and session.ranking.unmatched:
+            words += f" · no label fits {session.ranking.unmatched:,}"
         if session.passed_over:
             others = f"{count_text(session.passed_over, 'other file')} passed over"
             words = f"{words} · {others}" if words else others

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QScrollArea, QWidget
 
 from app.state.desk import Desk
 from app.state.photos import Photo
-from app.state.review import MOST_ANSWERS, Review
+from app.state.review import KEYS, Review
 from app.widgets.basics import OneLine, button, column, panel, restyle, row, showable, switch, text
 from app.widgets.detail import Preview
 from clipcore.zeroshot.definition import NONE_OF_THESE
@@ -26,13 +26,17 @@ class ReviewPanel(QWidget):
         self._desk, self.queue = desk, Review(desk.session, desk.document, desk.teacher)
         self._shown: Photo | None = None
         self.preview, self.title = Preview(), OneLine("muted")
-        self.answers = [self._key("", partial(self.queue.answer, n)) for n in range(MOST_ANSWERS)]
+        self.answers = [self._key("", partial(self.queue.answer, n)) for n in range(len(KEYS))]
         none = self._key(f"0   {NONE_OF_THESE}", partial(self.queue.answer, None))
         skip = self._key("→   Skip", self.queue.skip)
         self.teach = switch("Teach with my answers", lambda on: setattr(self.queue, "teach", on))
         self.teach.setChecked(True)
         self.teach.setToolTip("Switched off, your answers measure the accuracy instead.")
-        keys = panel(column(*self.answers, none, skip, None, gap=3), "answers")
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(panel(column(*self.answers, None, gap=3), "scrolled"))
+        keys = panel(column(scroll, none, skip, gap=3), "answers")
         keys.setFixedWidth(_ANSWER_WIDTH)
         picture = column(self.preview, self.title, self.teach)
         picture.setStretch(0, 1)
@@ -53,8 +57,8 @@ class ReviewPanel(QWidget):
         key = event.key()
         if event.isAutoRepeat():  # A held key must not answer for images that nobody saw.
             return
-        if Qt.Key.Key_1 <= key <= Qt.Key.Key_9:
-            self.queue.answer(key - Qt.Key.Key_1)
+        if len(event.text()) == 1 and event.text().upper() in KEYS:
+            self.queue.answer(KEYS.index(event.text().upper()))
         elif key == Qt.Key.Key_0:
             self.queue.answer(None)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -98,7 +102,7 @@ class ReviewPanel(QWidget):
                 title = self.fontMetrics().elidedText(
                     showable(labels[number]), Qt.TextElideMode.ElideRight, _ANSWER_WIDTH - 60
                 )
-                control.setText(f"{number + 1}   {title.replace('&', '&&')}")
+                control.setText(f"{KEYS[number]}   {title.replace('&', '&&')}")
                 restyle(control, "suggested", number == self.queue.suggested)
-        keys = ", ".join(f"{number} {label}" for number, label in enumerate(labels, 1))
+        keys = ", ".join(f"{key} {label}" for key, label in zip(KEYS, labels, strict=False))
         self.setAccessibleDescription(showable(f"Press {keys}, or 0 for none of these."))

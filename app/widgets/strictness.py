@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QFrame, QSlider, QWidget
 from app.state.desk import Desk
 from app.state.document import Document
 from app.widgets.basics import button, close_button, row, switch, text
-from clipcore.zeroshot.scoreboard import NO_LABEL
 
 _STEPS_PER_UNIT, _LOWEST, _HIGHEST = 10, 0, 8
 _OFF = -1_000.0  # No image stands this low.
@@ -83,7 +82,7 @@ class HiddenAnswers(QFrame):
 
     def _refresh(self) -> None:
         ranking = self._desk.session.ranking
-        unmatched = sum(len(group.ids) for group in ranking.groups if group.label == NO_LABEL)
+        unmatched = ranking.unmatched
         total, scorer = len(ranking.scored), ranking.scorer
         typing = self._desk.labels.scored is not self._desk.document.definition
         if not typing:  # Half a word fits nothing.

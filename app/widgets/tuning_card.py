@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QFrame
 
 from app.state.study import Study
-from app.widgets.basics import button, column, row, showable, text
+from app.widgets.basics import button, column, restyle, row, showable, text
 from clipcore.zeroshot.templates import SLOT
 
 
@@ -40,4 +40,7 @@ class TuningCard(QFrame):
             lines = (f"• {each.text.replace(SLOT, '[label]')}" for each in tuning.templates)
             self.templates.setText(showable("\n".join(lines)))
         if tuning and self.isVisible():
-            (self.use if tuning.is_new else self.dismiss).setFocus()
+            best = self.use if tuning.after > tuning.before else self.dismiss
+            for control in (self.use, self.dismiss):
+                restyle(control, "role", "primary" if control is best else "")
+            best.setFocus()

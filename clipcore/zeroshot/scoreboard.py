@@ -44,6 +44,11 @@ class Ranking:
     def vector_of(self, image: int) -> Vectors | None:
         return self.vectors[image] if image < len(self.encoded) and self.encoded[image] else None
 
+    @property
+    def unmatched(self) -> int:
+        """How many images fit none of the labels."""
+        return sum(len(group.ids) for group in self.groups if group.label == NO_LABEL)
+
     def least_certain(self) -> Ids:
         """The scored images, those that a person's answer would help most first."""
         if not self.scorer:

@@ -17,6 +17,7 @@ from clipcore.zeroshot.templates import MAX_TEMPLATES, Template, in_use, presets
 _FEWEST_IMAGES, _MOST_FOR_TUNING = 10, 2_000
 _MOST_CHOSEN = 5  # Each one lengthens the wait for a new label.
 _LEAST_GAIN = 0.002
+_SHARPENING = 5  # Without it, a template that is sure of itself beats one that is right.
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,7 @@ def _choose(
 
     def merit(scorer: Scorer) -> float:
         """The right label's mean share, which unlike accuracy moves with every image."""
-        shares = softmax(scorer.measure(images, notes).logits)
+        shares = softmax(_SHARPENING * scorer.measure(images, notes).logits)
         return float(shares[np.arange(len(ids)), truth].mean())
 
     chosen: list[int] = []

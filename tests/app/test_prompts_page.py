@@ -268,6 +268,6 @@ def test_the_best_templates_are_offered_and_then_used(tiny_user, tmp_path):
     user.click(page.templates.search)
     user.wait(page.templates.tuning.use.isVisible)
     after = user.desk.study.tuning.after
-    user.press(Key.Key_Return)
+    user.click(page.templates.tuning.use)
     user.wait(lambda: page.accuracy.basis.text().startswith("right on 8 images (8 used"))
     assert page.accuracy.figure.text() == f"{after:.1%}"

@@ -16,9 +16,7 @@ def test_any_model_name_comes_back(name):
 @pytest.mark.parametrize(
     "content",
     [b"", b'{"version": 1, "lab', b"[]", b"\xff\xfe\xfd", b'{"version": 2, "labels": ["a"]}']
-    + [
-        b'{"version": 1, %s}' % part for part in (b'"theme": "x"', b'"device": "x"', b'"model": 3')
-    ],
+    + [b'{"version": 1, %s}' % part for part in (b'"theme": "x"', b'"device": "x"', b'"model": 3')],
 )
 def test_a_file_that_is_not_understood_is_set_aside(content, caplog):
     settings_file().parent.mkdir()
