@@ -36,7 +36,7 @@ def encode(photos: Sequence[Photo], model: Model, board: Scoreboard) -> Steps[Ba
     todo = [photo for photo in photos if not board.has(photo.id)]
     size = model.info.interactive_batch_size
     stream = model.stream_images(
-        (p.source for p in todo), thumbnails=True, use_library=True, batch_size=size
+        [p.source for p in todo], thumbnails=True, use_library=True, batch_size=size
     )
     waiting, batch, reported = iter(todo), Batch(), 0.0
     with closing(stream):

@@ -11,7 +11,17 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from app import pickers
 from app.state.desk import Desk
 from app.state.photos import Photo
-from app.widgets.basics import button, column, panel, row, share_undo, showable, switch, text
+from app.widgets.basics import (
+    OneLine,
+    button,
+    column,
+    panel,
+    row,
+    share_undo,
+    showable,
+    switch,
+    text,
+)
 from app.widgets.chips import Chips
 from app.widgets.label_field import LabelField
 from app.widgets.photo_tiles import PhotoTiles
@@ -81,7 +91,7 @@ class LabelEditor(QWidget):
         self.synonyms.setObjectName("field")
         self.synonyms.setAccessibleName("Synonyms or descriptions")
         self.synonyms.setPlaceholderText("Synonyms or descriptions, one a line")
-        self.synonyms.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 18)
+        self.synonyms.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 26)
         for field in (self.name, self.synonyms, self.synonyms.viewport()):
             field.setAcceptDrops(False)
         share_undo(self.synonyms)
@@ -89,11 +99,15 @@ class LabelEditor(QWidget):
         self.examples = _Examples(desk)
         self.add = button("Add examples…", self._add_examples, "image-plus")
         self.remove = button("Remove", self.examples.remove_current, role="quiet")
-        self._hint = text("Or drop images on a label.", "muted")
+        self._hint = OneLine("muted")
+        self._hint.setText("Or drop images on a label.")
+        actions = row(self.add, self._hint, self.remove)
+        actions.setStretch(1, 1)
+        self.examples.setMinimumHeight(1)
         form = column(
             row(text("Name"), self.name, self.read_name),
             self.synonyms,
-            row(self.add, self._hint, None, self.remove),
+            actions,
             self.examples,
             margin=12,
         )

@@ -42,7 +42,7 @@ class TemplateList(QWidget):
         self.add = button("Add", self._add_empty, "plus")
         self.add.setAccessibleName("Add a template")
         self.presets = menu_button("Presets", self._offer_presets)
-        self.search = button("Find the best templates", desk.study.find_templates, "auto-fix")
+        self.search = button("Find the best templates", desk.study.find_templates)
         self.tuning = TuningCard(desk.study)
         layout = column(self._scroll, self.tuning, row(self.add, self.presets, None, self.search))
         layout.setContentsMargins(0, 8, 0, 0)

@@ -33,7 +33,9 @@ class _Handle(QLabel):
     held = Signal(bool)
 
     def __init__(self) -> None:
-        super().__init__(pixmap=theme.icon("drag-vertical").pixmap(20, 20))
+        super().__init__(
+            textFormat=Qt.TextFormat.PlainText, pixmap=theme.icon("drag-vertical").pixmap(20, 20)
+        )
         self.setCursor(Qt.CursorShape.SizeVerCursor)
         self.setToolTip("Drag to reorder, or press Alt+Up or Alt+Down in the template.")
 

@@ -100,7 +100,11 @@ class Classifier:
         self, model: Model, images: Iterable[ImageSource], *, top: int | None = None
     ) -> list[Classification | Unreadable]:
         """One result for each image, in order. A folder stands for the images in it."""
-        return list(self.stream(model, expand_folders(images), top=top))
+        found = expand_folders(images)
+        # Counted where that is safe, since many are encoded another way than a few.
+        return list(
+            self.stream(model, found if isinstance(images, Iterator) else list(found), top=top)
+        )
 
     def stream(
         self, model: Model, images: Iterable[ImageSource | Unreadable], *, top: int | None = None

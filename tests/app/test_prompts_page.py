@@ -233,6 +233,7 @@ def test_the_classify_page_says_none_of_these_and_takes_corrections(user):
     QTest.keyClick(user.page.strictness.slider, Key.Key_Home)
     user.wait(lambda: "None of these" not in user.groups)
     user.press(Key.Key_Z, CONTROL)
+    user.wait(lambda: "None of these" in user.groups)
     drop_on_chip(user, user.page.chips, 1, drops.of_photo(user.session.selected.id))
     user.wait(lambda: user.groups == {"cat": ["chelsea.png"], "dog": ["rocket.jpg"]})
 

@@ -101,6 +101,7 @@ def test_a_first_run_download_is_cancelled_retried_and_later_deleted(open_window
     next(button for button in question.buttons() if button.text() == "Delete").click()
     user.wait(lambda: NAME not in buttons())
     assert not list(hub.cache.glob("models--*"))
+    user.wait(lambda: not user.session.reading and user.bars)
     buttons()["Label cache"].click()
     user.wait(lambda: user.desk.computer.disk.prompt_cache == 0)
 
