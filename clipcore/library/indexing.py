@@ -75,13 +75,14 @@ class Indexing:
         while self._queue:
             info = self._model.info
             read = partial(read_file, self._db, kind, info.preprocessing)
+            fast = info.is_fast_for(len(self._queue))
             self._marks = deque([(time.monotonic(), self._done)])
             with closing(
                 run_ahead(read, self._waiting(), batch_size or info.batch_size)
             ) as batches:
                 for batch in batches:
                     if batch:
-                        self._save(batch, kind)
+                        self._save(batch, kind, fast)
                         self._reading.difference_update(reading.file for reading in batch)
                         self._done += len(batch)
                         self._marks.append((time.monotonic(), self._done))
@@ -122,7 +123,7 @@ class Indexing:
             encoded=self._counts["encoded"],
         )
 
-    def _save(self, batch: list[Reading], kind: photos.VectorKind) -> None:
+    def _save(self, batch: list[Reading], kind: photos.VectorKind, fast: bool) -> None:
         db = self._db
         # A copy, or another process, may have been saved since these were read.
         pixels = {
@@ -130,8 +131,9 @@ class Indexing:
             for reading in batch
             if reading.content and reading.new and not photos.has_vector(db, reading.content, kind)
         }
-        encoded = self._model.encode_pixels(np.stack(list(pixels.values()))) if pixels else ()
+        encoded = self._model.encode_pixels(np.stack(list(pixels.values())), fast) if pixels else ()
         vectors = dict(zip(pixels, encoded, strict=True))
+        rounded = fast and self._model.info.has_int8
         self._counts["encoded"] += len(vectors)
         with db.writing():
             for reading in batch:
@@ -144,7 +146,9 @@ class Indexing:
                     files.settle(db, file, None, str(reading.error))
                 elif content and new and content in vectors:
                     photo = photos.add(db, content, new.facts, new.thumbnail)
-                    photos.add_vector(db, photo, kind, vectors[content], exact=new.exact)
+                    photos.add_vector(
+                        db, photo, kind, vectors[content], exact=new.exact and not rounded
+                    )
                     self._link(file, photo)
                 elif content and (known := photos.with_content(db, content)):
                     self._link(file, known)

@@ -7,13 +7,14 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional as F
 
 from clipcore.checkpoints.checkpoint import Checkpoint
 from clipcore.inputs.picture import Pixels
-from clipcore.runtime import packed
+from clipcore.runtime import packed, streams
 from clipcore.runtime.model import Vectors
-from clipcore.runtime.options import Device
+from clipcore.runtime.options import IMAGES_PER_STREAM, Device
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -22,28 +23,40 @@ class Backend:
     """Raises `RuntimeError` or `MemoryError` when the device fails."""
 
     def __init__(self, checkpoint: Checkpoint, device: Device, dtype: torch.dtype) -> None:
-        self.device = device
+        self.device, self.dtype = device, dtype
         self.arithmetic = str(dtype).removeprefix("torch.")
         self.network = checkpoint.network(device.device, dtype)
         on_cpu = device.device == "cpu"
-        if on_cpu and packed.can_pack():
+        self.is_packed = on_cpu and packed.can_pack()
+        if self.is_packed:
             packed.pack(self.network)
         if on_cpu:
             _keep_freed_memory()
         # Batches on a CPU gain little past a few images, and a typed label waits for one.
-        self.image_batch, self.text_batch = (4, 16) if on_cpu else (64, 256)
+        self.image_batch, self.text_batch = (
+            (IMAGES_PER_STREAM * streams.count(), 16) if on_cpu else (64, 256)
+        )
         steps = checkpoint.preprocessing
         self._mean = torch.tensor(steps.mean, device=device.device)
         self._std = torch.tensor(steps.std, device=device.device)
 
-    def encode_pixels(self, pixels: Pixels) -> Vectors:
-        """(images, size, size, 3) -> (images, dim)."""
+    def encode_pixels(self, pixels: Pixels, tower: nn.Module | None = None) -> Vectors:
+        """(images, size, size, 3) -> (images, dim), through `tower` in place of its own."""
+        on_cpu = self.device.device == "cpu"
 
         def encode(batch: Tensor) -> Tensor:
-            images = (batch.to(self.device.device) - self._mean) / self._std
-            return self.network.encode_image(images.permute(0, 3, 1, 2))
+            if pinned := self.device.device.startswith("cuda"):
+                batch = batch.pin_memory()
+            images = (batch.to(self.device.device, non_blocking=pinned) - self._mean) / self._std
+            vectors = (tower or self.network.image)(images.permute(0, 3, 1, 2))
+            return F.normalize(vectors.float(), dim=-1)
 
-        vectors, self.image_batch = self._in_batches(encode, pixels, self.image_batch)
+        def in_streams(batch: Tensor) -> Tensor:
+            pieces = batch.split(2 if len(batch) >= 2 * streams.count() else 1)
+            return torch.cat(streams.spread(encode, pieces))
+
+        run = in_streams if on_cpu else encode
+        vectors, self.image_batch = self._in_batches(run, pixels, self.image_batch)
         return vectors
 
     def encode_tokens(self, tokens: NDArray[np.int64]) -> Vectors:

@@ -59,5 +59,5 @@ class DeferredModel(Model):
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
         return self._load().count_tokens(texts)
 
-    def encode_pixels(self, pixels: Pixels) -> Vectors:
-        return self._load().encode_pixels(pixels)
+    def encode_pixels(self, pixels: Pixels, fast: bool = False) -> Vectors:
+        return self._load().encode_pixels(pixels, fast)

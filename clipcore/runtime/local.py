@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ from clipcore.checkpoints.checkpoint import Checkpoint
 from clipcore.inputs.picture import Pixels
 from clipcore.inputs.tokenizer import Tokenizer
 from clipcore.runtime import devices
+from clipcore.runtime.backend import Backend
 from clipcore.runtime.engine import Engine
+from clipcore.runtime.fast import FastPath
 from clipcore.runtime.model import Model, Vectors, several
 from clipcore.runtime.options import ModelInfo
 from clipcore.store.photos import VectorKind
@@ -31,6 +34,7 @@ class LocalModel(Model):
         self._engine = Engine(checkpoint, devices.choose(device), float32=precision == "float32")
         self._scale = float(self._engine.backend.network.logit_scale.exp())
         self._cache = PromptCache()
+        self._fast: FastPath | None = None
         self._lock = threading.Lock()
 
     @property
@@ -48,6 +52,7 @@ class LocalModel(Model):
             arithmetic=backend.arithmetic,
             batch_size=backend.image_batch,
             text_batch_size=backend.text_batch,
+            has_int8=backend.is_packed and not (self._fast and self._fast.given_up),
         )
 
     def vector_kind(self) -> VectorKind:
@@ -56,9 +61,9 @@ class LocalModel(Model):
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
         return [self._tokenizer.count(text) for text in several(texts)]
 
-    def encode_pixels(self, pixels: Pixels) -> Vectors:
+    def encode_pixels(self, pixels: Pixels, fast: bool = False) -> Vectors:
         with self._lock:
-            return self._engine.run(lambda backend: backend.encode_pixels(pixels))
+            return self._engine.run(partial(self._encode_pixels, pixels, fast))
 
     def encode_texts(self, texts: Iterable[str]) -> Vectors:
         encoded = [self._tokenizer.encode(text) for text in several(texts)]
@@ -79,6 +84,14 @@ class LocalModel(Model):
                 if self.info.arithmetic == info.arithmetic:  # No other device has taken over.
                     self._cache.put({key: vectors[key] for key in part})
         return np.array([vectors[key] for key in keys], np.float32).reshape(-1, info.dim)
+
+    def _encode_pixels(self, pixels: Pixels, fast: bool, backend: Backend) -> Vectors:
+        if not (fast and self.info.has_int8):
+            return backend.encode_pixels(pixels)
+        if not self._fast:
+            fingerprint = self._checkpoint.image_fingerprint()
+            self._fast = FastPath(backend, fingerprint, asked_for=self._precision == "fast")
+        return self._fast.encode(pixels)
 
     def _encode_ids(self, encoded: list[list[int]]) -> Vectors:
         tokens = np.array(self._tokenizer.pad(encoded), np.int64)

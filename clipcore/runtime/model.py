@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
+from operator import length_hint
 from typing import TypeVar
 
 import numpy as np
@@ -43,8 +44,8 @@ class Model(ABC):
         """The tokens that each text needs. More than `info.context` means that it gets cut."""
 
     @abstractmethod
-    def encode_pixels(self, pixels: Pixels) -> Vectors:
-        """(images, size, size, 3) -> (images, dim)."""
+    def encode_pixels(self, pixels: Pixels, fast: bool = False) -> Vectors:
+        """(images, size, size, 3) -> (images, dim). `fast` allows int8."""
 
     @abstractmethod
     def vector_kind(self) -> VectorKind:
@@ -75,16 +76,16 @@ class Model(ABC):
         With `use_library`, a photo that the default library has indexed is not encoded again.
         """
         info = self.info
-        recipe = Recipe(info.preprocessing, info.precision == "fast", thumbnails)
+        images = several(images)
+        fast = info.is_fast_for(length_hint(images))
+        recipe = Recipe(info.preprocessing, fast, thumbnails)
         with (
             StoredPhotos(self.vector_kind, use_library and info.precision != "float32") as stored,
-            closing(
-                decode_ahead(several(images), recipe, batch_size or info.batch_size, stored)
-            ) as batches,
+            closing(decode_ahead(images, recipe, batch_size or info.batch_size, stored)) as batches,
         ):
             for batch in batches:
                 pixels = [image.pixels for image in batch if isinstance(image, Decoded)]
-                vectors = iter(self.encode_pixels(np.stack(pixels)) if pixels else ())
+                vectors = iter(self.encode_pixels(np.stack(pixels), fast) if pixels else ())
                 yield [
                     Encoded(image.path, next(vectors), image.thumbnail)
                     if isinstance(image, Decoded)

@@ -7,6 +7,8 @@ from clipcore.errors import UsageError
 from clipcore.model.preprocessing import Preprocessing
 
 PRECISIONS = ("auto", "exact", "fast", "float32")
+IMAGES_PER_STREAM = 4  # In a CPU's batch.
+LARGE_BATCH = 64  # From this many images, `auto` is fast. Fewer would not repay setting that up.
 
 
 def check_device(device: str) -> str:
@@ -43,13 +45,18 @@ class ModelInfo:
     arithmetic: str
     batch_size: int
     text_batch_size: int
+    has_int8: bool  # Whether a fast encoding may differ from an exact one.
 
     @property
     def interactive_batch_size(self) -> int:
         """Typed text waits for the batch in progress, and a CPU gains little from a larger one."""
-        return 1 if self.device.device == "cpu" else self.batch_size
+        on_cpu = self.device.device == "cpu"
+        return max(1, self.batch_size // IMAGES_PER_STREAM) if on_cpu else self.batch_size
+
+    def is_fast_for(self, images: int) -> bool:
+        return self.precision == "fast" or (self.precision == "auto" and images >= LARGE_BATCH)
 
     @property
     def vector_space(self) -> str:
         """Image vectors may stand in for each other only if this is equal."""
-        return f"{self.fingerprint} {'exact' if self.precision == 'auto' else self.precision}"
+        return f"{self.fingerprint} {self.precision}"

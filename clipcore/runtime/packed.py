@@ -5,13 +5,16 @@ its plain counterpart in `clipcore.model.layers` does.
 """
 
 import platform
+from functools import cache
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-from clipcore.model.layers import ACTIVATIONS, Dense, DotProduct
+from clipcore.model.config import Activation
+from clipcore.model.layers import ACTIVATIONS, AttentionPool, Dense, DotProduct
 
-_onednn = torch.ops.mkldnn
+_onednn, _bytes = torch.ops.mkldnn, torch.ops.onednn
 # The activations that oneDNN applies as it writes the product: (name, scalars, algorithm).
 _FUSED: dict[str | None, tuple[str, list[float], str]] = {
     None: ("none", [], ""),
@@ -39,9 +42,13 @@ def pack(module: nn.Module) -> None:
     """Swap the layers of `module` in place. It can no longer be trained or moved."""
     for name, layer in module.named_children():
         if isinstance(layer, Dense):
-            setattr(module, name, PackedDense(layer))
+            bias = None if layer.bias is None else layer.bias.data
+            setattr(module, name, PackedDense(layer.weight.data, bias, layer.activation))
         elif isinstance(layer, DotProduct) and not layer.causal:
             setattr(module, name, StepwiseDotProduct())
+        elif isinstance(layer, AttentionPool):
+            setattr(module, name, pool := FoldedPool(layer))
+            pack(pool)
         else:
             pack(layer)
 
@@ -49,12 +56,19 @@ def pack(module: nn.Module) -> None:
 class PackedDense(nn.Module):
     """`Dense`, with its weights already in the layout that the matrix kernel reads."""
 
-    def __init__(self, plain: Dense) -> None:
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None, activation: Activation | None = None
+    ) -> None:
         super().__init__()
-        self.weight = _onednn._reorder_linear_weight(plain.weight.data, _USUAL_ROWS)
-        self.bias = None if plain.bias is None else plain.bias.data
-        self.fused = _FUSED.get(plain.activation, _FUSED[None])
-        self.unfused = None if plain.activation in _FUSED else plain.activation
+        self.weight = _onednn._reorder_linear_weight(weight, _USUAL_ROWS)
+        self.bias, self.activation = bias, activation
+        self.fused = _FUSED.get(activation, _FUSED[None])
+        self.unfused = None if activation in _FUSED else activation
+
+    def plain(self) -> tuple[Tensor, Tensor]:
+        """A float32 copy of its weight, and its bias."""
+        weight = self.weight.to_dense().float()
+        return weight, torch.zeros(len(weight)) if self.bias is None else self.bias.float()
 
     def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
         if residual is not None:
@@ -63,9 +77,71 @@ class PackedDense(nn.Module):
         return ACTIVATIONS[self.unfused](x) if self.unfused else x
 
 
+class ByteProduct(nn.Module):
+    """Unsigned bytes times signed ones. `output` is a type, or the step and zero of new bytes."""
+
+    def __init__(
+        self,
+        weight: Tensor,
+        scales: Tensor,
+        bias: Tensor,
+        output: torch.dtype | tuple[float, int],
+        activation: str = "none",
+    ) -> None:
+        super().__init__()
+        packed = _bytes.qlinear_prepack(weight, [_USUAL_ROWS, weight.shape[1]])
+        self.weight, self.bias = (packed, scales, torch.zeros(len(scales), dtype=torch.int64)), bias
+        self.output = (*output, None) if isinstance(output, tuple) else (1.0, 0, output)
+        self.activation = (activation, list[float](), "none" if activation == "gelu" else "")
+
+    def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
+        """It adds to `residual` in place."""
+        weight, bias, output, activation = self.weight, self.bias, self.output, self.activation
+        if residual is None:
+            return _bytes.qlinear_pointwise(x, 1.0, 0, *weight, bias, *output, *activation)
+        add = (1.0, 0, "sum", 1.0)
+        return _bytes.qlinear_pointwise.binary(
+            x, 1.0, 0, *weight, residual, bias, *output, *add, *activation
+        )
+
+
+@cache
+def largest_byte_weight() -> int:
+    """Without VNNI, pairs of products are summed in 16 bits, which full weights would overflow."""
+    ones = torch.ones(64)
+    product = ByteProduct(torch.full((64, 64), 127, dtype=torch.int8), ones, ones, torch.float32)
+    sums = product(torch.full((64, 64), 255, dtype=torch.uint8))
+    return 127 if bool((sums == 64 * 127 * 255 + 1).all()) else 63
+
+
 class StepwiseDotProduct(nn.Module):
     """`DotProduct` without a mask. In bf16, three steps beat torch's fused CPU kernel."""
 
     def forward(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        scores = (query * query.shape[-1] ** -0.5) @ key.transpose(-1, -2)
-        return scores.softmax(dim=-1) @ value
+        q, k, v = (part.contiguous().flatten(0, 1) for part in (query, key, value))
+        scores = torch.baddbmm(q.new_empty(()), q, k.mT, beta=0, alpha=q.shape[-1] ** -0.5)
+        # oneDNN's softmax takes half the time of torch's, which pays for the two copies.
+        return torch.bmm(scores.to_mkldnn().softmax(dim=-1).to_dense(), v).view(query.shape)
+
+
+class FoldedPool(nn.Module):
+    """`AttentionPool`, whose one query is fixed. So no token needs a key or a value of its own."""
+
+    def __init__(self, plain: AttentionPool) -> None:
+        super().__init__()
+        self.out, self.norm, self.feed_forward = plain.out, plain.norm, plain.feed_forward
+        heads, layer = plain.heads, plain.query
+        query = F.linear(plain.probe.float(), layer.weight.float(), layer.bias.float())
+        keys, values = plain.key_value.weight.data.float().unflatten(0, (2, heads, -1))
+        # The keys' bias adds the same to every token's score, which the softmax takes away.
+        self.scores = (
+            torch.einsum("hc,hcw->hw", query.view(heads, -1), keys) * keys.shape[1] ** -0.5
+        )
+        self.values, self.value_bias = values.clone(), plain.key_value.bias.data.chunk(2)[1]
+
+    def forward(self, x: Tensor) -> Tensor:
+        tokens = x.float()
+        pooled = (self.scores @ tokens.mT).softmax(dim=-1) @ tokens
+        values = torch.einsum("bhw,hcw->bhc", pooled, self.values).flatten(1) + self.value_bias
+        x = self.out(values.to(x.dtype))
+        return self.feed_forward(self.norm(x), x)

@@ -56,8 +56,8 @@ class RemoteModel(Model):
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
         return self._call("count_tokens", texts)
 
-    def encode_pixels(self, pixels: Pixels) -> Vectors:
-        return self._call("encode_pixels", pixels)
+    def encode_pixels(self, pixels: Pixels, fast: bool = False) -> Vectors:
+        return self._call("encode_pixels", pixels, fast)
 
     def vector_kind(self) -> VectorKind:
         self._kind = self._kind or self._call("vector_kind")

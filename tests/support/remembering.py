@@ -24,10 +24,10 @@ class Remembering(Model):
     def encode_texts(self, texts):
         return _recall(self._texts, texts, texts, self._model.encode_texts)
 
-    def encode_pixels(self, pixels):
-        keys = [hashlib.sha256(image.tobytes()).digest() for image in pixels]
+    def encode_pixels(self, pixels, fast=False):
+        keys = [(fast, hashlib.sha256(image.tobytes()).digest()) for image in pixels]
         return _recall(
-            self._images, keys, pixels, lambda new: self._model.encode_pixels(np.array(new))
+            self._images, keys, pixels, lambda new: self._model.encode_pixels(np.array(new), fast)
         )
 
 

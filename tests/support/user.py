@@ -1,5 +1,7 @@
 """Works the window with real events, and reads what it shows."""
 
+from pathlib import Path
+
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
@@ -81,7 +83,9 @@ class User:
         grid, shown = self.page.grid, {}
         for position in range(grid.cells.count):
             title = grid.heading(grid.cells.section_of(position)).title
-            shown.setdefault(title, []).append(grid.tile(position).name)
+            shown.setdefault(title, []).append(
+                Path(photo.name).name if (photo := grid.photo_at(position)) else ""
+            )
         return shown
 
     @property
