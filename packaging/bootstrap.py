@@ -36,6 +36,8 @@ QT_LIBRARIES = {
     "libxcb-keysyms.so.1": ("libxcb-keysyms1", "xcb-util-keysyms"),
     "libxcb-shape.so.0": ("libxcb-shape0", "libxcb"),
 }
+# The programs that the tests run, likewise.
+TEST_PROGRAMS = {"exiftool": ("libimage-exiftool-perl", "perl-Image-ExifTool")}
 
 
 def main(arguments: list[str]) -> int:
@@ -46,7 +48,7 @@ def main(arguments: list[str]) -> int:
         sys.exit("ClipDesk needs Python 3.11 or newer.")
     command, *rest = arguments
     try:
-        install_qt_libraries()
+        install_system_packages(testing=command == "test")
         install_packages("[test]" if command == "test" else "")
     except subprocess.CalledProcessError as error:
         sys.exit(
@@ -110,24 +112,26 @@ def pip(*arguments: str) -> list[str]:
     return [str(PYTHON), "-m", "pip", "install", "--constraint", str(PINS), *arguments]
 
 
-def install_qt_libraries() -> None:
+def install_system_packages(*, testing: bool) -> None:
     missing = [name for name in QT_LIBRARIES if sys.platform == "linux" and not loads(name)]
+    missing += [name for name in TEST_PROGRAMS if testing and not shutil.which(name)]
     if not missing:
         return
-    commands = library_commands(missing)
+    commands = install_commands(missing)
     if not commands:
-        print(f"Qt needs these libraries from your system: {' '.join(missing)}", file=sys.stderr)
+        print(f"ClipDesk needs these from your system: {' '.join(missing)}", file=sys.stderr)
     elif os.geteuid() == 0:
         subprocess.check_call(" && ".join(commands), shell=True)
     else:
         sys.exit(
-            "Qt needs some system libraries. Install them with this line, then run this again:\n"
+            "Some system packages are missing. Install them with this line, then run this again:\n"
             + " && ".join(f"sudo {command}" for command in commands)
         )
 
 
-def library_commands(missing: list[str]) -> list[str]:
-    debian, fedora = map(" ".join, zip(*(QT_LIBRARIES[name] for name in missing), strict=True))
+def install_commands(missing: list[str]) -> list[str]:
+    packages = QT_LIBRARIES | TEST_PROGRAMS
+    debian, fedora = map(" ".join, zip(*(packages[name] for name in missing), strict=True))
     if shutil.which("apt-get"):
         return ["apt-get update", f"apt-get install -y {debian}"]
     return [f"dnf install -y {fedora}"] if shutil.which("dnf") else []

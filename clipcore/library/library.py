@@ -13,13 +13,14 @@ from clipcore.errors import LibraryError, UsageError
 from clipcore.folders import user_path
 from clipcore.inputs.files import PathLike
 from clipcore.library import views
+from clipcore.library.duplicates import Duplicates, find_duplicates
 from clipcore.library.indexing import Indexing, IndexProgress, IndexReport
 from clipcore.library.listing import has_content
 from clipcore.library.query import Query, split_negation
 from clipcore.library.search import Searcher, real_path
 from clipcore.runtime.model import Model, several
 from clipcore.runtime.pipeline import ImageSource
-from clipcore.store import files, folders, photos
+from clipcore.store import files, folders, moves, photos
 from clipcore.store.database import Database, library_file
 
 log = logging.getLogger(__name__)
@@ -101,6 +102,12 @@ class Library:
                 hits.append(views.Hit(**vars(photo), cosine=cosine, match=at < results.matches))
         return hits
 
+    def duplicates(
+        self, *, progress: Callable[[int, int], object] | None = None
+    ) -> list[Duplicates]:
+        """Groups of identical files, and of resized or recompressed copies. It needs no model."""
+        return find_duplicates(self._db, progress or (lambda done, total: None))
+
     @cached_property
     def searcher(self) -> Searcher:
         """For a view that pages through results by id."""
@@ -165,6 +172,25 @@ class Library:
                 "that has the same contents, or add this one as a folder of its own."
             )
         folders.relocate(self._db, before, after)
+
+    def follow(
+        self,
+        moved: Iterable[tuple[str, str | None, str]],
+        *,
+        adopt: bool = False,
+        removed_folders: Iterable[str] = (),
+    ) -> None:
+        """Hear of each path that is gone, where its file is now if anywhere, and its SHA-256.
+
+        With `adopt`, an outside folder that receives the library's photos joins the library.
+        """
+        encoded = [
+            (os.fsencode(old), os.fsencode(new) if new else None, bytes.fromhex(content))
+            for old, new, content in moved
+        ]
+        moves.follow(self._db, encoded, adopt=adopt)
+        for root in set(map(real_path, removed_folders)) & set(folders.roots(self._db)):
+            folders.remove(self._db, root)
 
     def retry_skipped(self) -> None:
         """Have the next run read the skipped files again."""

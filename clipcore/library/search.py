@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,13 +18,14 @@ from clipcore.runtime.pipeline import ImageSource
 from clipcore.store import folders, photos
 from clipcore.store.database import Database, is_within
 from clipcore.store.lookup import LibraryPhoto, identify
-from clipcore.zeroshot.background import Background, background_prompts
+from clipcore.zeroshot import background
+from clipcore.zeroshot.background import Background
 from clipcore.zeroshot.classifier import warn_too_long
+from clipcore.zeroshot.scoreboard import Ids
 
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIC", "AVIF", "JXL", "TIFF", "GIF", "BMP", "RAW")
 _OTHER_SPELLINGS = {"JPG": "JPEG", "TIF": "TIFF", "HEIF": "HEIC"}
 _EXACT_AT_ONCE = 4096
-_TEXTS_PER_STEP = 8
 
 
 def real_path(path: str | os.PathLike[str]) -> bytes:
@@ -39,7 +40,7 @@ class Searcher:
         self._db, self._model = db, model
         self.shelf = Shelf(db, model.vector_kind() if model else photos.NO_VECTORS)
         self._background: Background | None = None
-        self._unwarmed = background_prompts()
+        self._warming = background.warm_up(model) if model else iter(())
         self._examples: dict[object, Vectors] = {}
 
     def catch_up(self) -> Iterator[None]:
@@ -47,9 +48,7 @@ class Searcher:
 
     def warm_up(self) -> Iterator[None]:
         """Encode the background texts in small steps, which the first search would do in one."""
-        while self._model and self._unwarmed:
-            self._model.encode_texts(self._unwarmed[-_TEXTS_PER_STEP:])
-            del self._unwarmed[-_TEXTS_PER_STEP:]
+        for _ in self._warming:  # Not `yield from`, which would end it with a cancelled search.
             yield
 
     def run(self, query: Query, others: int | None = ranking.RESCORED) -> Results:
@@ -62,12 +61,21 @@ class Searcher:
         ids, matches = results.ids[:top], min(results.matches, top or results.matches)
         if not wanted or not len(ids):
             return Results(ids, matches)
+        cosines = self._exact_cosines(wanted, ids)
+        order = np.lexsort((-cosines, np.arange(len(ids)) >= matches))
+        return Results(ids[order], matches, cosines[order])
+
+    def cosines(self, query: Query, ids: Sequence[int]) -> Sequence[float | None]:
+        """From these photos' stored vectors. A query that only browses has none."""
+        if query.is_browsing or not self._model:
+            return [None] * len(ids)
+        return self._exact_cosines(self._encode(query, self._model), np.array(ids)).tolist()
+
+    def _exact_cosines(self, wanted: Wanted, ids: Ids) -> Vectors:
         direction, kind = wanted.direction, self.shelf.kind
         parts = np.split(ids, range(_EXACT_AT_ONCE, len(ids), _EXACT_AT_ONCE))
         stored = (ranking.stored_vectors(self._db, kind, part, len(direction)) for part in parts)
-        cosines = np.concatenate([np.einsum("id,d->i", vectors, direction) for vectors in stored])
-        order = np.lexsort((-cosines, np.arange(len(ids)) >= matches))
-        return Results(ids[order], matches, cosines[order])
+        return np.concatenate([np.einsum("id,d->i", vectors, direction) for vectors in stored])
 
     def _run(self, query: Query, others: int | None) -> tuple[Results, Wanted | None]:
         for _ in self.catch_up():

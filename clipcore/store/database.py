@@ -73,10 +73,11 @@ class Database:
             return array("q", (row[0] for row in self._connection.execute(statement, parameters)))
 
     @contextlib.contextmanager
-    def writing(self) -> Iterator[None]:
-        """All of the block's changes, or none."""
+    def writing(self, *, quietly: bool = False) -> Iterator[None]:
+        """All of the block's changes, or none. `quietly` is for those that no view shows."""
         with self._transaction():
-            self.run("UPDATE counters SET revision = revision + 1")
+            if not quietly:
+                self.run("UPDATE counters SET revision = revision + 1")
             yield
 
     def shrink(self) -> None:

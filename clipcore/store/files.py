@@ -174,6 +174,16 @@ def places_of(db: Database, photo: int) -> list[tuple[bytes, bool]]:
     return [(os.path.join(path, name), c == PLACEHOLDER) for path, name, c in rows]
 
 
+def stamped_places_of(db: Database, photo: int) -> list[tuple[bytes, tuple[int, int, int]]]:
+    """The files that are known to hold a photo, with their stamps when they were read."""
+    rows = db.run(
+        f"SELECT path, name, size, modified, changed FROM {_WITH_DIRECTORY}"
+        f" WHERE photo = ? AND checked AND changed != {PLACEHOLDER} ORDER BY path, name",
+        [photo],
+    )
+    return [(os.path.join(*row[:2]), row[2:]) for row in rows]
+
+
 def photo_at(db: Database, path: bytes, stamp: tuple[int, int, int]) -> int | None:
     return db.value(
         f"SELECT photo FROM {_WITH_DIRECTORY} WHERE path = ? AND name = ? AND checked"

@@ -79,4 +79,13 @@ _VERSION_1 = (
     f"CREATE TRIGGER file_removed AFTER DELETE ON files BEGIN {_TOUCH.format(row='old')} END",
 )
 
-MIGRATIONS = [_VERSION_1]
+_VERSION_2 = (
+    # Filled by the search for duplicates.
+    """CREATE TABLE sketches (
+        photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
+        sketch BLOB NOT NULL,  -- 8 by 8 pixels of grey
+        captured TEXT  -- the EXIF time with its fraction; empty for none; NULL if not read yet
+    )""",
+)
+
+MIGRATIONS = [_VERSION_1, _VERSION_2]

@@ -28,11 +28,16 @@ def test_every_package_is_listed_for_the_wheel():
     assert set(project["tool"]["setuptools"]["packages"]) == found | {"clipcore.resources"}
 
 
-def test_a_user_who_may_not_install_libraries_gets_the_line_that_does(monkeypatch):
-    install = bootstrap["install_qt_libraries"]
+@pytest.mark.parametrize(
+    ("testing", "packages"), [(False, "libegl1"), (True, "libegl1 libimage-exiftool-perl")]
+)
+def test_a_user_who_may_not_install_packages_gets_the_line_that_does(
+    monkeypatch, testing, packages
+):
+    install = bootstrap["install_system_packages"]
     monkeypatch.setitem(install.__globals__, "loads", lambda name: name != "libEGL.so.1")
     monkeypatch.setattr("sys.platform", "linux")
     monkeypatch.setattr("os.geteuid", lambda: 1000)
     monkeypatch.setattr("shutil.which", lambda name: name == "apt-get")
-    with pytest.raises(SystemExit, match=r"sudo apt-get install -y libegl1$"):
-        install()
+    with pytest.raises(SystemExit, match=f"sudo apt-get install -y {packages}$"):
+        install(testing=testing)

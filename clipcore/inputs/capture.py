@@ -1,0 +1,54 @@
+"""Reads the moment of capture from a file's header, without decoding its picture."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+from PIL.ExifTags import Base
+
+from clipcore.inputs.details import _CAPTURE_TAGS, Details, _date, _directories, _text, details_of
+from clipcore.inputs.images import open_file, open_image
+from clipcore.inputs.picture import MAX_PIXELS, Picture
+
+
+def capture_of(path: Path) -> str:
+    """Such as "2024-05-01T10:00:00.25", with whatever fraction the camera wrote; or nothing.
+
+    The fraction tells the frames of a burst apart. Call it through `Decoders`.
+    """
+    tags: dict[int, Any] = {}
+    header = _header(path)
+    with contextlib.suppress(Exception):  # Pillow raises all kinds of errors on malformed EXIF.
+        for directory in _directories(header, path):
+            tags = directory | tags
+    moment = next(filter(None, (_date(tags.get(tag)) for tag in _CAPTURE_TAGS)), None)
+    fraction = _text(tags.get(Base.SubsecTimeOriginal))
+    if not moment:
+        return ""
+    return moment.isoformat() + (f".{fraction.rstrip('0') or 0}" if fraction.isdecimal() else "")
+
+
+def details_from_header(path: Path) -> Details:
+    """As the library has them, but for the size in pixels. Call it through `Decoders`."""
+    return details_of(_header(path), path)
+
+
+def _header(path: Path) -> Picture:
+    """A picture of one pixel, with the file's EXIF."""
+    blank = Image.new("L", (1, 1))
+    with open_file(path) as (stream, kind):
+        if kind == "HEIC":
+            import pi_heif
+
+            blank.info["exif"] = pi_heif.open_heif(stream).info.get("exif") or b""
+        elif kind == "JXL" or (kind == "RAW" and stream.read(8) == b"FUJIFILM"):
+            return open_image(path, 1, reduced=True)  # Their EXIF is in a JPEG inside them.
+        elif kind not in ("RAW", "TIFF"):  # Whose EXIF is read from the file itself.
+            Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+            with contextlib.suppress(Exception):
+                image = Image.open(stream, formats=[kind])
+                if "exif" not in image.info:
+                    image.getexif()  # A PNG may have it after its pixels.
+                blank.info |= image.info
+    return Picture(blank, None, kind)

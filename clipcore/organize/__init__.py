@@ -1,0 +1,1 @@
+"""Sorting, tagging, exporting and trashing, with previews and undo."""
