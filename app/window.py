@@ -22,8 +22,11 @@ from app.pages.library import LibraryPage
 from app.pages.prompts import PromptsPage
 from app.pages.settings import SettingsPage
 from app.state.desk import Desk
+from app.state.organizer import Scope
+from app.state.scopes import classified
 from app.widgets.banners import ModelBanner, Notices
 from app.widgets.basics import column, panel, row, text
+from app.widgets.organize_menu import OrganizeMenu
 from app.widgets.sidebar import Sidebar
 
 # A title, its shortcut and what it does; or None for a dividing line.
@@ -50,10 +53,12 @@ class Window(QMainWindow):
         self.sidebar = Sidebar(desk.models, self.show_page)
         self.banner = ModelBanner(desk.models, lambda: self.show_page("Settings"))
         self.notices = Notices()
-        self.classify, self.prompts = ClassifyPage(desk, self._review), PromptsPage(desk)
+        self.organize = OrganizeMenu(desk, self._scopes, self)
+        self.classify = ClassifyPage(desk, self._review, self.organize)
+        self.prompts = PromptsPage(desk)
         self.settings = SettingsPage(desk, self._use_theme)
         self._pages = QStackedWidget()
-        self.library = LibraryPage(desk, lambda: self.show_page("Classify"))
+        self.library = LibraryPage(desk, lambda: self.show_page("Classify"), self.organize)
         self._page_named = {
             "Classify": self.classify,
             "Prompts": self.prompts,
@@ -123,6 +128,9 @@ class Window(QMainWindow):
         """The page that a drop or a paste is for."""
         return self.library if self.library.isVisible() else self._classifier_page()
 
+    def _scopes(self) -> list[Scope]:
+        return self.library.scopes() if self.library.isVisible() else classified(self.desk)
+
     def _review(self) -> None:
         self.show_page("Prompts")
         self.prompts.start_review()
@@ -190,6 +198,7 @@ class Window(QMainWindow):
                     action.triggered.connect(lambda _=False, run=item[2]: run())
                 else:
                     menu.addSeparator()
+        self.menuBar().insertMenu(self.menuBar().actions()[2], self.organize)
 
     def _use_theme(self, name: str) -> None:
         self.desk.settings.theme = name

@@ -16,12 +16,13 @@ from app.widgets.empty_state import EmptyState
 from app.widgets.grid import Grid
 from app.widgets.group_filter import GroupFilter
 from app.widgets.label_field import LabelField
+from app.widgets.organize_menu import OrganizeMenu
 from app.widgets.strictness import HiddenAnswers, Strictness
 from app.widgets.unreadable import UnreadableList
 
 
 class ClassifyPage(QWidget):
-    def __init__(self, desk: Desk, review: Callable[[], object]) -> None:
+    def __init__(self, desk: Desk, review: Callable[[], object], organize: OrganizeMenu) -> None:
         super().__init__()
         self._desk, session = desk, desk.session
         self.field, self.chips = LabelField(desk.labels, self.paste), Chips(desk)
@@ -51,6 +52,7 @@ class ClassifyPage(QWidget):
             button("Images…", self.open_images, "image-plus"),
             button("Folder…", self.open_folder, "folder-plus-outline"),
             self._clear,
+            organize.button(),
         )
         self.strictness, self.hidden = Strictness(desk.document), HiddenAnswers(desk, review)
         bottom = row(self.groups, self.activity, self.strictness, gap=12)

@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
 
 from app import desktop, drops
 from app.state.desk import Desk
+from app.state.organizer import Scope
+from app.state.scopes import found
 from app.state.session import MAX_PHOTOS
 from app.widgets.basics import button, column, panel, row
 from app.widgets.empty_state import EmptyState
@@ -18,6 +20,7 @@ from app.widgets.filters import Filters
 from app.widgets.folders_dialog import FoldersDialog, add_folder
 from app.widgets.index_status import IndexStatus
 from app.widgets.library_grid import LibraryGrid
+from app.widgets.organize_menu import OrganizeMenu
 from app.widgets.search_bar import MOST_EXAMPLES, SearchBar
 from app.widgets.skipped_dialog import SkippedDialog
 from app.widgets.viewer import Viewer
@@ -28,7 +31,9 @@ log = logging.getLogger(__name__)
 
 
 class LibraryPage(QWidget):
-    def __init__(self, desk: Desk, show_classify: Callable[[], None]) -> None:
+    def __init__(
+        self, desk: Desk, show_classify: Callable[[], None], organize: OrganizeMenu
+    ) -> None:
         super().__init__()
         self._desk, self._show_classify = desk, show_classify
         self._nearest_for: Query | None = None
@@ -54,10 +59,13 @@ class LibraryPage(QWidget):
         self._body = QStackedWidget()
         for part in (self.empty, self.grid, self.viewer):
             self._body.addWidget(part)
-        self._tools = panel(column(self.bar, row(self.filters, None, self.size_slider)))
+        self._tools = panel(
+            column(self.bar, row(self.filters, None, self.size_slider, organize.button()))
+        )
         layout = column(self._tools, self._body, self.status)
         layout.setStretchFactor(self._body, 1)
         self.setLayout(layout)
+        organize.add_to(self.grid, lambda: found(desk, self.grid.selection))
         self.grid.doubleClicked.connect(self._open_viewer)
         self.bar.words.returnPressed.connect(self._enter_results)
         desk.search.answered.connect(self._show_answer)
@@ -90,6 +98,11 @@ class LibraryPage(QWidget):
             self._desk.pictures.make(
                 make_file, lambda f: self.bar.set_examples([f], "a pasted image")
             )
+
+    def scopes(self) -> list[Scope]:
+        """A lone selected photo is most often just the one last looked at."""
+        selection = self.grid.selection
+        return found(self._desk, selection)[:: -1 if len(selection) == 1 else 1]
 
     def _add_actions(self) -> list[QAction]:
         """They make the grid's menu, and the large view's buttons."""

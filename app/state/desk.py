@@ -12,6 +12,7 @@ from app.state.events import Event
 from app.state.indexer import Indexer
 from app.state.labels import Labels
 from app.state.models import Choice, Models
+from app.state.organizer import Organizer
 from app.state.overview import Overview
 from app.state.pictures import Pictures
 from app.state.search import Search
@@ -57,6 +58,7 @@ class Desk:
         self.overview = Overview(post, self.models, self.indexer)
         self.search = Search(post, self.models, self.overview)
         self.cards = Cards(post, self.overview)
+        self.organizer = Organizer(post, self.overview)
         self.models.switched.connect(self._remember_model)
 
     @property
@@ -76,6 +78,7 @@ class Desk:
         self._files.finish()  # A save that was asked for must not be lost.
         self._file.save(self.settings)
         self.document.remember_now(self.labels.scored)
+        self.organizer.close()
         using_model = (self.session, self.indexer, self.overview, self.search)
         for part in using_model:
             part.stop_workers()

@@ -1,6 +1,7 @@
 """The Library page's query, kept answered."""
 
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -14,9 +15,11 @@ from app.state.overview import Overview
 from app.state.worker import Post, Steps, Worker
 from clipcore.library.query import Query
 from clipcore.library.ranking import Results
+from clipcore.library.views import Hit
 from clipcore.runtime.model import Model
 
 _SECONDS_BETWEEN_KEYS = 0.3
+_HITS_PER_STEP = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +69,27 @@ class Search:
     def change(self, **values: Any) -> None:
         self.query, self._changed_at = replace(self.query, **values), time.monotonic()
         self._run()
+
+    def with_hits(
+        self, answer: Answer, ids: Sequence[int], use: Callable[[list[Hit]], object]
+    ) -> None:
+        """Call `use` with these photos of an answer, and their exact cosines."""
+
+        def fetch(model: Model | None) -> Steps[list[Hit]]:
+            library, hits = self._handle.open(model), []
+            matches = set(answer.results.ids[: answer.results.matches].tolist())
+            for start in range(0, len(ids), _HITS_PER_STEP):
+                part = ids[start : start + _HITS_PER_STEP]
+                cosines = library.searcher.cosines(answer.query, part)
+                for photo, cosine in zip(
+                    library.photos(part, answer.query.folder), cosines, strict=True
+                ):
+                    if photo:
+                        hits.append(Hit(**vars(photo), cosine=cosine, match=photo.id in matches))
+                yield None
+            yield hits
+
+        self._worker.submit(use, fetch(self._models.model), use)
 
     def stop_workers(self) -> None:
         self._worker.stop()

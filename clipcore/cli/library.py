@@ -16,6 +16,7 @@ from clipcore.cli.output import print_records
 from clipcore.cli.progress import load_with_progress, progress_bar
 from clipcore.errors import LibraryError
 from clipcore.library.library import Library
+from clipcore.library.views import Status
 from clipcore.runtime.loading import DeferredModel
 from clipcore.runtime.options import check_device
 from clipcore.units import count_text
@@ -25,12 +26,20 @@ log = logging.getLogger(__name__)
 commands = typer.Typer()
 
 _DAY = ["%Y-%m-%d"]
-_NO_FOLDERS = "The library has no folders yet. Add one with `clipcore index FOLDER`."
+NO_FOLDERS = "The library has no folders yet. Add one with `clipcore index FOLDER`."
 
 
-def _model(name: str, device: str, precision: str) -> DeferredModel:
+def deferred_model(name: str, device: str, precision: str) -> DeferredModel:
     load = partial(load_with_progress, name, check_device(device), precision)
     return DeferredModel(name, precision, load)
+
+
+def warn_if_uncovered(status: Status) -> None:
+    if status.covered < status.photos:
+        log.warning(
+            f"This model covers {status.covered:,} of {count_text(status.photos, 'photo')}. "
+            "`clipcore index` encodes the rest."
+        )
 
 
 @commands.command()
@@ -43,7 +52,7 @@ def index(
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Add folders to the library. With none, bring every known folder up to date."""
-    with Library(_model(model, device, precision)) as library:
+    with Library(deferred_model(model, device, precision)) as library:
         added, failed = [], False
         for folder in folders or ():
             try:
@@ -54,7 +63,7 @@ def index(
         if failed and not added:
             raise typer.Exit(1)
         if not library.drives():
-            raise LibraryError(_NO_FOLDERS)
+            raise LibraryError(NO_FOLDERS)
         if retry:
             library.retry_skipped()
         run = library.indexing(added or None)
@@ -93,9 +102,9 @@ def search(
     """Find photos by words or by example. With neither, list them newest first."""
     words = " ".join(text or ())
     searching = bool(words.strip() or like or avoid)
-    with Library(_model(model, device, precision) if searching else None) as library:
+    with Library(deferred_model(model, device, precision) if searching else None) as library:
         if not library.drives():
-            log.warning(_NO_FOLDERS)
+            log.warning(NO_FOLDERS)
             return
         hits = library.search(
             words,
@@ -119,11 +128,8 @@ def search(
         for hit in hits
     ]
     print_records([vars(hit) for hit in hits], table, form)
-    if searching and status.covered < status.photos:
-        log.warning(
-            f"This model covers {status.covered:,} of {count_text(status.photos, 'photo')}. "
-            "`clipcore index` encodes the rest."
-        )
+    if searching:
+        warn_if_uncovered(status)
     if not hits:
         log.warning(
             "No matches." + " --all shows the nearest photos." * (searching and not everything)
@@ -138,7 +144,7 @@ def status(
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Show the library's folders, and account for every file in them."""
-    deferred = _model(model, device, precision)
+    deferred = deferred_model(model, device, precision)
     with Library() as library:
         has_photos = bool(library.status(list_skipped=False).photos)
     usable = has_photos and deferred.on_disk

@@ -13,6 +13,7 @@ from rich.cells import cell_len, set_cell_size
 
 from clipcore.cli.options import Format
 from clipcore.inputs.files import Unreadable
+from clipcore.organize.export import as_text
 from clipcore.units import percent_text
 from clipcore.zeroshot.classifier import Classification
 from clipcore.zeroshot.definition import Definition
@@ -80,8 +81,8 @@ def _print_csv(rows: Iterable[Iterable[object]]) -> None:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return f"'{value}"  # A spreadsheet would run it as a formula.
+    if isinstance(value, str):
+        return as_text(value)
     if isinstance(value, list):
         return json.dumps(value)
     return str(value).lower() if isinstance(value, bool) else value

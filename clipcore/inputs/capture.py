@@ -1,4 +1,4 @@
-"""Reads the moment of capture from a file's header, without decoding its picture."""
+"""Reads how a photo was captured from its file's header, without decoding its picture."""
 
 import contextlib
 from pathlib import Path
@@ -11,14 +11,21 @@ from clipcore.inputs.details import _CAPTURE_TAGS, Details, _date, _directories,
 from clipcore.inputs.images import open_file, open_image
 from clipcore.inputs.picture import MAX_PIXELS, Picture
 
+SEQUENCE = "sequence"
+
 
 def capture_of(path: Path) -> str:
     """Such as "2024-05-01T10:00:00.25", with whatever fraction the camera wrote; or nothing.
 
-    The fraction tells the frames of a burst apart. Call it through `Decoders`.
+    The fraction tells the frames of a burst apart. A file with several frames or pages gives
+    `SEQUENCE`. Call it through `Decoders`.
     """
     tags: dict[int, Any] = {}
     header = _header(path)
+    if header.format in ("GIF", "PNG", "WEBP", "AVIF", "TIFF"):
+        with contextlib.suppress(Exception), Image.open(path, formats=[header.format]) as image:
+            if getattr(image, "is_animated", False):
+                return SEQUENCE
     with contextlib.suppress(Exception):  # Pillow raises all kinds of errors on malformed EXIF.
         for directory in _directories(header, path):
             tags = directory | tags
@@ -36,6 +43,7 @@ def details_from_header(path: Path) -> Details:
 
 def _header(path: Path) -> Picture:
     """A picture of one pixel, with the file's EXIF."""
+    Image.MAX_IMAGE_PIXELS = MAX_PIXELS
     blank = Image.new("L", (1, 1))
     with open_file(path) as (stream, kind):
         if kind == "HEIC":
@@ -45,7 +53,6 @@ def _header(path: Path) -> Picture:
         elif kind == "JXL" or (kind == "RAW" and stream.read(8) == b"FUJIFILM"):
             return open_image(path, 1, reduced=True)  # Their EXIF is in a JPEG inside them.
         elif kind not in ("RAW", "TIFF"):  # Whose EXIF is read from the file itself.
-            Image.MAX_IMAGE_PIXELS = MAX_PIXELS
             with contextlib.suppress(Exception):
                 image = Image.open(stream, formats=[kind])
                 if "exif" not in image.info:

@@ -97,7 +97,7 @@ class Families:
             return family
         if folder not in self._folders:
             with os.scandir(folder) as entries:
-                self._folders[folder] = _by_stem(e.name for e in entries if not e.is_dir())
+                self._folders[folder] = by_stem(e.name for e in entries if not e.is_dir())
         image = parsed(name)
         if image.kind not in (Kind.IMAGE, Kind.RAW):  # An image named like something else.
             return self._known.setdefault((folder, name), Family([image]))
@@ -119,7 +119,8 @@ def _split(name: str) -> tuple[str, str]:
     return (name[:dot], name[dot:]) if dot > 0 else (name, "")
 
 
-def _by_stem(listing: Iterable[str]) -> dict[str, list[Name]]:
+def by_stem(listing: Iterable[str]) -> dict[str, list[Name]]:
+    """A folder's names, by the folded stem of the photo that each would belong to."""
     names = set(listing)
     groups = defaultdict(list)
     for name in map(parsed, sorted(names)):

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from clipcore.errors import ImageError
-from clipcore.inputs.capture import capture_of
+from clipcore.inputs.capture import SEQUENCE, capture_of
 from clipcore.inputs.companions import Families
 from clipcore.library.likeness import SKETCH_SIDE, same_picture, sketch_of
 from clipcore.library.listing import has_content
@@ -211,7 +211,8 @@ class _Group:
         if self.moment is None:
             self.moment = captured(self.photos[0])
         short, long = sorted((self.moment, captured(photo)), key=len)
-        if short not in ("", long, long.partition(".")[0]):
+        # Equal first frames say nothing about the rest of an animation, or of a scan's pages.
+        if SEQUENCE in (short, long) or short not in ("", long, long.partition(".")[0]):
             return False
         self.photos.append(photo)
         self.moment = long

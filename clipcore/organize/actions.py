@@ -73,7 +73,7 @@ class Move:
 
 class Tag:
     def __init__(self) -> None:
-        self._prepared: dict[str, tuple[bytes | None, bytes]] = {}
+        self._prepared: dict[Step, tuple[bytes | None, bytes]] = {}
 
     def prepare(self, step: Step) -> Memo:
         os.stat(step.path)
@@ -82,7 +82,7 @@ class Tag:
             # A sidecar hides the photo's other XMP from those who read it, so it must repeat that.
             start = (step.template and xmp.read(step.template)) or xmp.embedded(step.path)
         new = xmp.with_keywords(start, step.labels)
-        self._prepared[step.destination] = old, new
+        self._prepared[step] = old, new
         memo: Memo = {"content": hashlib.sha256(new).hexdigest()}
         if old is not None:
             memo["old"] = base64.b64encode(zlib.compress(old)).decode()
@@ -90,7 +90,7 @@ class Tag:
         return memo
 
     def take(self, step: Step, memo: Memo, spare: Spare) -> None:
-        old, new = self._prepared.pop(step.destination)
+        old, new = self._prepared.pop(step)
         if new != old:
             disk.write(step.destination, new, old, spare, time.time_ns())
 

@@ -113,8 +113,7 @@ def write(path: str, data: bytes, old: bytes | None, spare: Spare, modified: int
         stream.write(data)
     if old is None:
         return rename_new(part, path)
-    with contextlib.suppress(PermissionError):  # Some drives have no permissions to set.
-        shutil.copystat(path, part)
+    _copy_attributes(path, part)
     os.utime(part, ns=(modified, modified))
     sync(part)
     with open(path, "rb") as stream:
@@ -213,10 +212,17 @@ def drives_of(folders: Iterable[str]) -> dict[str, list[str]]:
 
 def _duplicate(source: str, part: str, modified: int) -> None:
     shutil.copyfile(source, part)
-    with contextlib.suppress(PermissionError):  # Some drives have no permissions to set.
-        shutil.copystat(source, part)
+    _copy_attributes(source, part)
     if os.stat(part).st_mtime_ns != modified:  # It comes back from a drive with coarser dates.
         os.utime(part, ns=(modified, modified))
+
+
+def _copy_attributes(source: str, part: str) -> None:
+    try:
+        shutil.copystat(source, part)
+    except OSError as error:  # Some drives have no permissions to set.
+        if error.errno not in {*_UNSUPPORTED, errno.EPERM, errno.EACCES}:
+            raise
 
 
 def _rename_exclusively(source: str, destination: str) -> None:

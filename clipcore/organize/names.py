@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
-from clipcore.inputs.companions import ANY, Name, folded, parsed
+from clipcore.inputs.companions import ANY, Name, by_stem, folded, parsed
 from clipcore.inputs.files import is_system_name
 
 _MOST_BYTES, _MOST_FOLDER_BYTES = 255, 100
@@ -59,9 +59,11 @@ class Folder:
         self._numbers: dict[tuple[str, frozenset[str]], int] = {}
         self._namesakes: dict[str, list[Name]] = defaultdict(list)
         self._sizes: dict[str, dict[tuple[str, int], list[str]]] = {}
-        for name in map(parsed, sorted(_listing(path))):
-            self._owners[folded(name.stem)].add(name.owner)
-            self._namesakes[_base(name)].append(name)
+        for stem, names in by_stem(_listing(path)).items():
+            self._namesakes[_base(names[0])] += names
+            for name in names:
+                self._owners[stem].add(name.owner)
+                self._owners[folded(parsed(str(name)).stem)].add(name.owner)
 
     def claim(self, names: Sequence[Name]) -> list[str]:
         """Paths for one photo's files, which all get the same number if any of them clashes.
@@ -74,12 +76,16 @@ class Folder:
         while True:
             number += 1
             stems = [name.stem for name in names] if number == 1 else _stems(names, number)
-            there = self._owners[folded(stems[0])]
-            if not there or not (ANY in there or ANY in owners or there & owners):
+            files = [stem + name.tail for stem, name in zip(stems, names, strict=True)]
+            # darktable's IMG_01.CR2.xmp has a stem of its own, too.
+            own = {folded(stems[0]), *(folded(parsed(file).stem) for file in files[1:])}
+            there = [self._owners[stem] for stem in own]
+            if not any(other and (ANY in other | owners or other & owners) for other in there):
                 break
-        there |= owners
+        for other in there:
+            other |= owners
         self._numbers[series] = number
-        return [f"{self.path}{os.sep}{s}{name.tail}" for s, name in zip(stems, names, strict=True)]
+        return [f"{self.path}{os.sep}{file}" for file in files]
 
     def earlier_copies(self, names: Sequence[Name], size: int) -> Iterator[list[str]]:
         """Where an earlier sort may have put these files, going by the first one's size."""

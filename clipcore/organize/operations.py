@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 
 from clipcore.errors import Cancelled, LibraryError
+from clipcore.inputs.companions import Families
 from clipcore.library.library import Library
 from clipcore.library.listing import has_content
 from clipcore.organize import journal as journals
@@ -106,10 +107,12 @@ class _Run:
     def backwards(self) -> Report:
         memos, cancelled, seen = self._journal.in_effect, False, 0
         units = [[s for s in unit if s[0] in memos] for unit in self._journal.numbered_units()]
+        families, ours = Families(), {step.destination for unit in units for _, step in unit}
         try:
             for unit in filter(None, reversed(units)):
                 self._progress(seen, len(memos))
-                cleared, done, left = self._take_back(unit, memos)
+                newcomer = _newcomer(unit[0][1], families, ours)
+                cleared, done, left = self._take_back(unit, memos, held_by=newcomer)
                 self._journal.note(clear=cleared)
                 self._done += done
                 self._left += left
@@ -175,14 +178,14 @@ class _Run:
                 self._moves.append((step.path, None, ""))
 
     def _take_back(
-        self, unit: Unit, memos: dict[int, Memo], *, failed: bool = False
+        self, unit: Unit, memos: dict[int, Memo], *, failed: bool = False, held_by: str = ""
     ) -> tuple[list[int], list[Step], list[Left]]:
         """The steps that are now clear, those of them that took work, and the files left.
 
         If one of a photo's files has to stay, the others stay with it; unless the unit has just
         `failed`, when as much as possible goes back.
         """
-        cleared, left, reversals, held_by = [], [], [], ""
+        cleared, left, reversals = [], [], []
         for at, step in reversed(unit):
             path = _subject(step, undoing=True)
             try:
@@ -249,6 +252,18 @@ class _Run:
                 library.follow(moves, adopt=self._sorting, removed_folders=removed_folders or ())
         except LibraryError as error:
             log.warning("%s Indexing will find where the photos went.", error)
+
+
+def _newcomer(step: Step, families: Families, ours: set[str]) -> str:
+    """A sidecar that a sorted photo has gained since, whose edits an undo would part from it."""
+    folder, name = os.path.split(step.destination)
+    with contextlib.suppress(OSError):
+        for other in (
+            families.of(folder, name).companions if step.action in ("copy", "move") else ()
+        ):
+            if os.path.join(folder, str(other)) not in ours:
+                return f"{other}, which is new"
+    return ""
 
 
 def _subject(step: Step, *, undoing: bool) -> str:

@@ -18,7 +18,7 @@ def plan_tag(
     for done, photo in enumerate(photos, 1):
         steps, path = [], photo.path()
         try:
-            for step in _steps(photo):
+            for step in {step.destination: step for step in _steps(photo)}.values():
                 path = step.destination
                 if _is_needed(step):
                     steps.append(step)

@@ -117,7 +117,7 @@ def _parse(data: bytes) -> Element:
     try:
         root = etree.fromstring(data or _BLANK, parser)
     except etree.XMLSyntaxError as error:
-        raise Refused(f"it is not well-formed XML ({error.msg})") from error
+        raise Refused(f"it is not well-formed XML, at line {error.lineno}") from error
     rdf = next(root.iter(f"{_RDF}RDF"), None)
     if rdf is None or root.getroottree().docinfo.internalDTD is not None:
         raise Refused("it is not XMP")

@@ -1,5 +1,6 @@
 """Records where ClipDesk itself has put files, so that they need not be read again."""
 
+import contextlib
 import os
 from collections.abc import Iterable
 from functools import cache
@@ -16,7 +17,12 @@ def follow(db: Database, moves: Iterable[Move], *, adopt: bool) -> None:
 
     @cache
     def stored(directory: bytes) -> bytes:
-        return directory if files.has_directory(db, directory) else os.path.realpath(directory)
+        """Its real path, except that a link inside a folder is stored under its own name."""
+        parent, name = os.path.split(directory)
+        if files.has_directory(db, directory) or not name:
+            return directory
+        is_link = os.path.islink(directory)
+        return os.path.realpath(directory) if is_link else os.path.join(stored(parent), name)
 
     def place(path: bytes) -> tuple[bytes, bytes]:
         return stored(os.path.dirname(path)), os.path.basename(path)
@@ -30,8 +36,9 @@ def follow(db: Database, moves: Iterable[Move], *, adopt: bool) -> None:
     wanted = cache(lambda directory: folders.is_wanted(db, directory))
     with db.writing():
         for old, new, photo in listed:
-            if new and photo and wanted(place(new)[0]) and os.path.isfile(new):
-                _add(db, *place(new), files.stamp_of(os.stat(new)), photo)
+            if new and photo and wanted(place(new)[0]):
+                with contextlib.suppress(OSError):  # It has gone again.
+                    _add(db, *place(new), files.stamp_of(os.stat(new)), photo)
             if old and not os.path.lexists(old):
                 _remove(db, *place(old))
 

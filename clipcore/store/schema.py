@@ -84,7 +84,7 @@ _VERSION_2 = (
     """CREATE TABLE sketches (
         photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
         sketch BLOB NOT NULL,  -- 8 by 8 pixels of grey
-        captured TEXT  -- the EXIF time with its fraction; empty for none; NULL if not read yet
+        captured TEXT  -- as `capture_of` gives it; NULL if not read yet
     )""",
 )
 

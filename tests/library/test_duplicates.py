@@ -92,6 +92,17 @@ def test_frames_of_a_burst_are_not_joined_by_a_copy_without_a_time(
     assert groups(library) == [found]
 
 
+@pytest.mark.parametrize("suffix", ["gif", "tif"])
+def test_animations_and_scans_that_start_alike_are_not_copies(library, folder, suffix):
+    first, *others = (
+        Image.open(p).convert("RGB").resize((200, 150)) for p in (CAT, COFFEE, ASTRONAUT)
+    )
+    folder.mkdir()
+    for at, second in enumerate(others):
+        first.copy().save(folder / f"{at}.{suffix}", save_all=True, append_images=[second])
+    assert groups(library, folder) == []
+
+
 def test_a_raw_file_is_only_ever_a_copy_of_the_same_bytes(library, shared_data, folder):
     raw = write(folder / "a.dng", (shared_data / "formats" / "canon_eos_6d.dng").read_bytes())
     library.index(folder)

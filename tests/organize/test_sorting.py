@@ -52,6 +52,14 @@ def test_strangers_are_not_made_a_pair_but_may_share_a_stem(photos, target):
     assert listed(target / "cat") == ["A (3).JPG", "a (2).NEF", "a.jpg", "a.png"]
 
 
+def test_darktables_second_edit_keeps_clear_of_a_photo_with_its_name(photos, target):
+    a, _, other, _ = (
+        write(photos / n) for n in ("a.jpg", "a_01.jpg.xmp", "x/a_01.jpg", "x/a_01.jpg.xmp")
+    )
+    assert sort([labelled(other, "cat"), labelled(a, "cat")], target).left == []
+    assert listed(target / "cat") == ["a (2).jpg", "a (2)_01.jpg.xmp", "a_01.jpg", "a_01.jpg.xmp"]
+
+
 def test_a_sidecar_of_two_photos_stays_until_both_have_left(photos, target, tmp_path):
     jpeg, png, _ = (write(photos / name) for name in ("a.jpg", "a.png", "a.xmp"))
     before = tree(tmp_path)

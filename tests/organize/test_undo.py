@@ -71,6 +71,13 @@ def test_a_copy_that_is_now_the_only_one_is_kept(sort, photos, target, fate):
     assert copy.read_bytes() == data
 
 
+def test_a_photo_is_not_parted_from_a_sidecar_that_it_has_gained(sort, target):
+    sort(move=True)
+    write(target / "cat" / "b.jpg.xmp")
+    assert reasons(clipcore.undo()) == {"b.jpg": "it stays with b.jpg.xmp, which is new"}
+    assert listed(target) == ["cat/b.jpg", "cat/b.jpg.xmp"]
+
+
 def test_a_file_is_never_moved_back_onto_another_and_can_be_tried_again(sort, photos, tmp_path):
     before = tree(tmp_path)
     sort(move=True)
