@@ -3,7 +3,8 @@
 import contextlib
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -23,6 +24,7 @@ from clipcore.store import files, photos, sketches
 from clipcore.store.database import Database
 
 _SKETCHES_IN_BATCH = 1000
+_THREADS = 2  # Pillow holds the GIL for about half of a small picture's time.
 _MOST_COMPARISONS = 3  # In full, for each photo.
 _MOST_STRETCH = 0.02
 _LOSSLESS = {"PNG", "BMP", "GIF", "TIFF"}
@@ -70,14 +72,16 @@ def find_duplicates(db: Database, progress: Callable[[int, int], object]) -> lis
 
 
 def _add_sketches(db: Database, progress: Callable[[int, int], object]) -> None:
+    def draw(part: Sequence[int]) -> list[tuple[int, bytes]]:
+        return [(photo, sketch_of(jpeg)) for photo, jpeg in photos.thumbnails_of(db, part)]
+
     lacking = sketches.lacking(db)
-    for start in range(0, len(lacking), _SKETCHES_IN_BATCH):
-        progress(start, len(lacking))
-        batch = []
-        for photo in lacking[start : start + _SKETCHES_IN_BATCH]:
-            with contextlib.suppress(OSError, SyntaxError):  # A thumbnail erased meanwhile.
-                batch.append((photo, sketch_of(photos.thumbnail_of(db, photo) or b"")))
-        sketches.add(db, batch)
+    with ThreadPoolExecutor(_THREADS, "sketch") as threads:
+        for start in range(0, len(lacking), _SKETCHES_IN_BATCH):
+            progress(start, len(lacking))
+            batch = lacking[start : start + _SKETCHES_IN_BATCH].tolist()
+            parts = threads.map(draw, (batch[at::_THREADS] for at in range(_THREADS)))
+            sketches.add(db, [sketch for part in parts for sketch in part])
 
 
 class _Finder:

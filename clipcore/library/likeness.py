@@ -56,6 +56,7 @@ def same_picture(first: bytes, second: bytes, *, strict: bool = False) -> bool:
 
 def _samples(image: Image.Image, size: tuple[int, int]) -> NDArray[np.float32]:
     """(3, height, width): brightness, then two of colour."""
+    image.draft("YCbCr", None)  # As a JPEG holds it.
     small = image.resize(size, Image.Resampling.BILINEAR).convert("YCbCr")
     return np.ascontiguousarray(np.asarray(small).transpose(2, 0, 1), np.float32)
 

@@ -16,7 +16,10 @@ from typing import NamedTuple
 from clipcore.organize.plan import Refused
 from clipcore.store.photos import content_of
 
-_BLOCK = 2**20
+_BLOCK = 2**18
+_BINARY = getattr(os, "O_BINARY", 0)
+_READ = os.O_RDONLY | _BINARY | getattr(os, "O_NONBLOCK", 0)  # A pipe would wait for ever.
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
 _UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
 _AT_FDCWD, _RENAME_NOREPLACE, _RENAME_EXCL = -100, 1, 4
 CHANGED = "it has changed since"
@@ -67,7 +70,7 @@ def rename_new(source: str, destination: str) -> None:
 
 def copy(source: str, destination: str, stamp: tuple[int, int], spare: Spare) -> None:
     """The destination appears whole or not at all."""
-    _duplicate(source, part := spare.part(destination), stamp[1])
+    _duplicate(source, part := spare.part(destination))
     if stamp_of(source) != stamp:
         raise Refused(f"{CHANGED} the preview")
     rename_new(part, destination)
@@ -81,7 +84,9 @@ def move(source: str, destination: str, content: str, modified: int, spare: Spar
         if error.errno != errno.EXDEV:
             raise
     seen = identity(source)
-    _duplicate(source, part := spare.part(destination), modified)
+    _duplicate(source, part := spare.part(destination))
+    if stamp_of(part)[1] != modified:  # It comes back from a drive with coarser dates.
+        os.utime(part, ns=(modified, modified))
     sync(part)
     if digest(part) != content:
         raise Refused("its copy did not read back the same")
@@ -210,11 +215,24 @@ def drives_of(folders: Iterable[str]) -> dict[str, list[str]]:
     return drives
 
 
-def _duplicate(source: str, part: str, modified: int) -> None:
-    shutil.copyfile(source, part)
+def _duplicate(source: str, part: str) -> None:
+    _copy_bytes(source, part)
     _copy_attributes(source, part)
-    if os.stat(part).st_mtime_ns != modified:  # It comes back from a drive with coarser dates.
-        os.utime(part, ns=(modified, modified))
+
+
+def _copy_bytes(source: str, part: str) -> None:
+    """Unlike `shutil.copyfile`, it opens no existing file, and skips four lookups of the paths."""
+    reading = os.open(source, _READ)
+    try:
+        writing = os.open(part, _CREATE, os.fstat(reading).st_mode & 0o777 | 0o600)
+        try:
+            while block := memoryview(os.read(reading, _BLOCK)):
+                while block:
+                    block = block[os.write(writing, block) :]
+        finally:
+            os.close(writing)
+    finally:
+        os.close(reading)
 
 
 def _copy_attributes(source: str, part: str) -> None:

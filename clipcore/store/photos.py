@@ -116,6 +116,11 @@ def thumbnail_of(db: Database, photo: int) -> bytes | None:
     return db.value("SELECT jpeg FROM thumbnails WHERE photo = ?", [photo])
 
 
+def thumbnails_of(db: Database, photos: Sequence[int]) -> list[tuple[int, bytes]]:
+    query = "SELECT photo, jpeg FROM json_each(?) CROSS JOIN thumbnails ON photo = value"
+    return db.run(query, [json.dumps(photos)])
+
+
 def counters(db: Database) -> tuple[int, int]:
     """The revision, then the generation."""
     return db.run("SELECT revision, generation FROM counters")[0]

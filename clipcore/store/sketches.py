@@ -22,7 +22,7 @@ def best_first(db: Database) -> list[tuple[int, bytes, int, int, int, bool]]:
     """Rows of (id, sketch, width, height, taken, has a camera), without the RAW files."""
     return db.run(
         f"""SELECT id, sketch, width, height, taken, camera != '' {_PRESENT}
-        AND format != 'RAW' AND length(sketch)
+        AND format != 'RAW' AND sketch NOTNULL
         ORDER BY width * height DESC, camera != '' DESC, size DESC, id"""
     )
 

@@ -102,7 +102,17 @@ def intercepted(at, fault):
         stream = Torn(path, mode.replace("b", ""))
         return stream if "b" in mode else io.TextIOWrapper(stream, "ascii")
 
-    real_open = builtins.open
+    def os_open(path, flags, *mode, **options):
+        if flags & os.O_CREAT:
+            hear("open", path)
+        paths[descriptor := real_os_open(path, flags, *mode, **options)] = path
+        return descriptor
+
+    def os_write(descriptor, data):
+        hear("write", paths.get(descriptor, ""))
+        return real_os_write(descriptor, data[:64])  # So that a copy takes several.
+
+    real_open, real_os_open, real_os_write, paths = builtins.open, os.open, os.write, {}
     with pytest.MonkeyPatch.context() as patch:
         for name in OS_CALLS:
             argument = int(name in ("link", "rename", "replace"))
@@ -110,13 +120,9 @@ def intercepted(at, fault):
         patch.setattr(disk, "_rename_exclusively", wrapped("rename", disk._rename_exclusively, 1))
         patch.setattr(builtins, "open", opened)
         patch.setattr(io, "open", opened)
-        patch.setattr(shutil, "copyfile", _copy_through_python)
+        patch.setattr(os, "open", os_open)
+        patch.setattr(os, "write", os_write)
         yield reached
-
-
-def _copy_through_python(source, destination):
-    data = Path(source).read_bytes()
-    Path(destination).write_bytes(data)
 
 
 class Dead(BaseException):

@@ -1,5 +1,4 @@
 import re
-import shutil
 import tempfile
 import unicodedata
 from pathlib import Path
@@ -148,7 +147,7 @@ def test_a_move_between_drives_keeps_an_original_whose_copy_is_bad(
 ):
     results = [labelled(write(photos / "a.jpg"), "cat")]
     with monkeypatch.context() as patch:
-        patch.setattr(shutil, "copyfile", lambda old, new: write(Path(new), b"garbled"))
+        patch.setattr(disk, "_copy_bytes", lambda old, new: write(Path(new), b"garbled"))
         assert "read back" in sort(results, other_drive, move=True).left[0].reason
     assert (listed(photos), tree(other_drive)) == (["a.jpg"], {})
     sort(results, other_drive, move=True)
