@@ -12,6 +12,14 @@ if TYPE_CHECKING:
     from clipcore.model.clip import CLIP as CLIP
     from clipcore.model.config import CLIPConfig as CLIPConfig
     from clipcore.model.config import TowerConfig as TowerConfig
+    from clipcore.organize.export import export as export
+    from clipcore.organize.journal import history as history
+    from clipcore.organize.operations import apply as apply
+    from clipcore.organize.operations import undo as undo
+    from clipcore.organize.plan import Plan as Plan
+    from clipcore.organize.sorting import plan_sort as plan_sort
+    from clipcore.organize.tagging import plan_tag as plan_tag
+    from clipcore.organize.trash import plan_trash as plan_trash
     from clipcore.runtime.devices import list_devices as list_devices
     from clipcore.runtime.loading import load as load
     from clipcore.runtime.model import Model as Model
@@ -46,6 +54,14 @@ _MODULE_OF = {
     "list_devices": "runtime.devices",
     "list_models": "checkpoints.catalogue",
     "load": "runtime.loading",
+    "export": "organize.export",
+    "history": "organize.journal",
+    "apply": "organize.operations",
+    "undo": "organize.operations",
+    "Plan": "organize.plan",
+    "plan_sort": "organize.sorting",
+    "plan_tag": "organize.tagging",
+    "plan_trash": "organize.trash",
     "read_labels": "zeroshot.labels",
 }
 __all__ = list(_MODULE_OF)

@@ -38,7 +38,8 @@ class LibraryPage(QWidget):
         self._desk, self._show_classify = desk, show_classify
         self._nearest_for: Query | None = None
         self.folders, self.skipped = FoldersDialog(desk, self), SkippedDialog(desk, self)
-        manage = button("Folders…", self.folders.open, "folder-cog-outline")
+        folders = button("Folders…", self.folders.open, "folder-cog-outline")
+        manage = panel(row(folders, organize.button()))
         self.bar, self.filters = SearchBar(desk.search, self.paste, manage), Filters(desk)
         self.size_slider = QSlider(Qt.Orientation.Horizontal)
         self.size_slider.setAccessibleName("Thumbnail size")
@@ -59,9 +60,7 @@ class LibraryPage(QWidget):
         self._body = QStackedWidget()
         for part in (self.empty, self.grid, self.viewer):
             self._body.addWidget(part)
-        self._tools = panel(
-            column(self.bar, row(self.filters, None, self.size_slider, organize.button()))
-        )
+        self._tools = panel(column(self.bar, row(self.filters, None, self.size_slider)))
         layout = column(self._tools, self._body, self.status)
         layout.setStretchFactor(self._body, 1)
         self.setLayout(layout)

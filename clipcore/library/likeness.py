@@ -21,7 +21,7 @@ _LEAST_DETAIL = 0.5  # Two blank frames are no proof of a copy.
 _NOISE = 4.0
 # Compression errs at edges, so these two are measured against the picture's own detail.
 _MOST_ERROR = 0.3
-_MOST_ERROR_IN_A_PLACE, _MOST_IF_STRICT = 1.5, 0.5
+_MOST_ERROR_IN_A_PLACE, _MOST_IF_STRICT = 1.2, 0.5
 
 
 def sketch_of(thumbnail: bytes) -> bytes:

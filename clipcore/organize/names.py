@@ -9,6 +9,7 @@ from itertools import count
 
 from clipcore.inputs.companions import ANY, Name, by_stem, folded, parsed
 from clipcore.inputs.files import is_system_name
+from clipcore.organize import disk
 
 _MOST_BYTES, _MOST_FOLDER_BYTES = 255, 100
 # Besides Windows' own list: control characters, lone surrogates and text-direction overrides.
@@ -58,7 +59,8 @@ class Folder:
         self._owners: dict[str, set[str]] = defaultdict(set)  # By folded stem.
         self._numbers: dict[tuple[str, frozenset[str]], int] = {}
         self._namesakes: dict[str, list[Name]] = defaultdict(list)
-        self._sizes: dict[str, dict[tuple[str, int], list[str]]] = {}
+        self._by_size: dict[object, list[Name]] = defaultdict(list)
+        self._by_content: dict[object, list[str]] = defaultdict(list)
         for stem, names in by_stem(_listing(path)).items():
             self._namesakes[_base(names[0])] += names
             for name in names:
@@ -87,17 +89,20 @@ class Folder:
         self._numbers[series] = number
         return [f"{self.path}{os.sep}{file}" for file in files]
 
-    def earlier_copies(self, names: Sequence[Name], size: int) -> Iterator[list[str]]:
-        """Where an earlier sort may have put these files, going by the first one's size."""
-        if not self._namesakes:
+    def earlier_copies(self, names: Sequence[Name], first: str, size: int) -> Iterator[list[str]]:
+        """Where an earlier sort may have put these files, going by the bytes of the `first`."""
+        if not self._namesakes and not self._by_size:
             return
-        base = _base(names[0])
-        if base not in self._sizes:
-            self._sizes[base] = defaultdict(list)
-            for name in self._namesakes.get(base, ()):
-                found = os.lstat(os.path.join(self.path, str(name))).st_size
-                self._sizes[base][name.tail, found].append(name.stem)
-        for stem in self._sizes[base].get((names[0].tail, size), ()):
+        if (base := _base(names[0])) in self._namesakes:
+            for name in self._namesakes.pop(base):
+                if os.path.isfile(path := os.path.join(self.path, str(name))):
+                    self._by_size[base, name.tail, os.path.getsize(path)].append(name)
+        if (key := (base, names[0].tail, size)) not in self._by_size:
+            return
+        while self._by_size[key]:  # Each is read once, however many share a name and a size.
+            name = self._by_size[key].pop()
+            self._by_content[key, disk.digest(os.path.join(self.path, str(name)))].append(name.stem)
+        for stem in self._by_content[key, disk.digest(first)]:
             number = stem.removeprefix(names[0].stem)
             yield [os.path.join(self.path, name.stem + number + name.tail) for name in names]
 

@@ -75,9 +75,9 @@ class _Sorter:
         if plan.action == "copy" and any(
             all(
                 os.path.isfile(c) and disk.same_bytes(s, c)
-                for s, c in zip(sources, copies, strict=True)
+                for s, c in zip(sources[1:], copies[1:], strict=True)
             )
-            for copies in folder.earlier_copies(names, stamps[0][0])
+            for copies in folder.earlier_copies(names, sources[0], stamps[0][0])
         ):
             plan.settled.append(photo.path())
             return

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageEnhance
+from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 from PIL.ExifTags import IFD, Base
 
 import clipcore
@@ -47,6 +47,16 @@ def test_smaller_copies_of_public_photos_are_found_and_nothing_else(library, sha
     found = groups(library, folder)
     assert [group for group in found if group != [group[0], f"small {group[0]}"]] == []
     assert len(found) >= 0.95 * len(originals)
+
+
+def test_large_photos_that_differ_in_one_digit_each_get_their_own_copy(
+    library, shared_data, folder
+):
+    for digit in "68":
+        photo = ImageOps.exif_transpose(Image.open(shared_data / f"formats/Landscape_{digit}.jpg"))
+        save(photo, folder / f"{digit}.jpg")
+        save(photo, folder / f"{digit} small.jpg", 2 / 3, quality=70)
+    assert groups(library, folder) == [["6.jpg", "6 small.jpg"], ["8.jpg", "8 small.jpg"]]
 
 
 def test_the_best_copy_is_first(library, folder):

@@ -80,6 +80,20 @@ def test_several_labels_get_a_copy_each_but_only_the_best_a_move(photos, target,
     )
 
 
+def test_only_a_whole_and_equal_earlier_copy_spares_another(photos, target):
+    results = [labelled(write(photos / "a.jpg", b"one"), "cat")]
+    for change in (
+        (),
+        (photos / "a.jpg", b"two"),
+        (photos / "a.xmp", b"new"),
+        (photos / "a.xmp", b"now"),
+    ):
+        if change:
+            write(*change)
+        assert (bool(sort(results, target).done), sort(results, target).done) == (True, [])
+    assert len(listed(target)) == 6
+
+
 def test_a_cancelled_sort_goes_on_where_it_stopped(photos):
     def cancel(done, total):
         if done == 2:
