@@ -10,6 +10,8 @@ from clipcore.model import losses
 from clipcore.model.config import CLIPConfig
 from clipcore.model.towers import ImageTower, TextTower
 
+MAX_SCALE = 100
+
 
 class CLIP(nn.Module):
     """Maps images and texts to unit vectors that are close when the two belong together."""
@@ -33,8 +35,20 @@ class CLIP(nn.Module):
 
     def forward(self, images: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Return the (images, texts) logits, then the loss for pairing image i with text i."""
-        logits = self.logit_scale.exp() * self.encode_image(images) @ self.encode_text(tokens).T
+        return self.compare(self.encode_image(images), self.encode_text(tokens))
+
+    def compare(
+        self, images: Tensor, texts: Tensor, matches: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """`forward`, from unit vectors. `matches` marks the other pairs that are also true."""
+        logits = self.logit_scale.exp() * images @ texts.T
         if self.logit_bias is None:
-            return logits, losses.infonce(logits)
+            return logits, losses.infonce(logits, matches)
         logits = logits + self.logit_bias
-        return logits, losses.sigmoid(logits)
+        return logits, losses.sigmoid(logits, matches)
+
+    @torch.no_grad()
+    def cap_temperature(self) -> None:
+        """Call after each update. InfoNCE would otherwise sharpen its logits without end."""
+        if self.logit_bias is None:
+            self.logit_scale.clamp_(max=math.log(MAX_SCALE))

@@ -114,6 +114,11 @@ class Block(nn.Module):
         x = self.attention(self.norm1(x), x)
         return self.feed_forward(self.norm2(x), x)
 
+    def at(self, x: Tensor, positions: Tensor) -> Tensor:
+        """(batch, width): the output at one position of each row, for less work than all."""
+        x = self.attention(self.norm1(x), x)[torch.arange(len(x), device=x.device), positions]
+        return self.feed_forward(self.norm2(x), x)
+
 
 class AttentionPool(nn.Module):
     """(batch, tokens, width) -> (batch, width): a learned probe attends to every token."""

@@ -11,6 +11,18 @@ def _blocks(tower: TowerConfig, causal: bool, dropout: float) -> nn.Sequential:
     return nn.Sequential(*(Block(tower, causal, dropout) for _ in range(tower.layers)))
 
 
+def _from(blocks: nn.Sequential, first: int) -> nn.Module:
+    return blocks[first:] if first else blocks
+
+
+def _output_at(blocks: nn.Sequential, first: int, x: Tensor, positions: Tensor) -> Tensor:
+    """(batch, width): what the blocks from `first` on give at one position of each row."""
+    # Inference runs every block whole, since faster layers may have taken their place.
+    if blocks.training and first < len(blocks) and isinstance(last := blocks[-1], Block):
+        return last.at(blocks[first:-1](x), positions)
+    return _from(blocks, first)(x)[torch.arange(len(x), device=x.device), positions]
+
+
 class ImageTower(nn.Module):
     """A vision transformer: (batch, channels, size, size) -> (batch, embed_dim)."""
 
@@ -33,6 +45,10 @@ class ImageTower(nn.Module):
         )
 
     def forward(self, images: Tensor) -> Tensor:
+        return self.finish(self.embed(images))
+
+    def embed(self, images: Tensor) -> Tensor:
+        """(batch, tokens, width): what the first block reads."""
         # A convolution whose stride equals its kernel is a matrix product on the patches.
         # Like the convolution, `unfold` drops a margin that is narrower than a patch.
         size = self.patch_size
@@ -40,8 +56,14 @@ class ImageTower(nn.Module):
         x = self.patches(grid.flatten(3).flatten(1, 2))
         if self.class_token is not None:
             x = torch.cat([self.class_token.expand(len(x), 1, -1), x], dim=1)
-        x = self.blocks(self.first_norm(self.dropout(x + self.positions)))
-        return self.head(self.last_norm(x if self.class_token is None else x[:, 0]))
+        return self.first_norm(self.dropout(x + self.positions))
+
+    def finish(self, x: Tensor, first: int = 0) -> Tensor:
+        """Go on from the input of block `first`."""
+        if self.class_token is None:
+            return self.head(self.last_norm(_from(self.blocks, first)(x)))
+        positions = torch.zeros(len(x), dtype=torch.long, device=x.device)
+        return self.head(self.last_norm(_output_at(self.blocks, first, x, positions)))
 
 
 class TextTower(nn.Module):
@@ -62,13 +84,22 @@ class TextTower(nn.Module):
         self.head = Dense(tower.width, config.embed_dim, bias=config.text_projection_bias)
 
     def forward(self, tokens: Tensor) -> Tensor:
+        return self.finish(self.embed(tokens), tokens)
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        """(batch, tokens, width): what the first block reads."""
         # A loaded token table stays in its file, whatever device and type the rest has.
         x = self.tokens(tokens.to(self.tokens.weight.device)).to(self.positions)
-        x = self.blocks(self.dropout(x + self.positions[: tokens.shape[1]]))
-        return self.head(self.last_norm(self._read_out(x, tokens)))
+        return self.dropout(x + self.positions[: tokens.shape[1]])
 
-    def _read_out(self, x: Tensor, tokens: Tensor) -> Tensor:
+    def finish(self, x: Tensor, tokens: Tensor, first: int = 0) -> Tensor:
+        """Go on from the input of block `first`."""
+        positions = self.readout_positions(tokens).to(x.device)
+        return self.head(self.last_norm(_output_at(self.blocks, first, x, positions)))
+
+    def readout_positions(self, tokens: Tensor) -> Tensor:
+        """(batch,): where each text's vector is read."""
         if self.readout == "last":
-            return x[:, -1]
+            return torch.full((len(tokens),), tokens.shape[1] - 1)
         marks = tokens if self.end_token is None else tokens.eq(self.end_token).int()
-        return x[torch.arange(len(x), device=x.device), marks.argmax(dim=1).to(x.device)]
+        return marks.argmax(dim=1)
