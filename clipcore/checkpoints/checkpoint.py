@@ -1,15 +1,19 @@
 """A model on disk, checked against its own config."""
 
 import hashlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
-from clipcore.checkpoints import fingerprints, huggingface, layout, names
+from clipcore.checkpoints import fingerprints, huggingface, layout, names, open_clip
 from clipcore.checkpoints.weights import open_weights
 from clipcore.errors import CheckpointError
 from clipcore.model.clip import CLIP
+from clipcore.model.config import CLIPConfig
+from clipcore.model.preprocessing import Preprocessing
 
 _TOKEN_TABLE = "text.tokens.weight"
 # Early rounding is magnified by every block after it. These layers are under 1% of the work.
@@ -22,12 +26,20 @@ class Checkpoint:
     def __init__(self, folder: Path) -> None:
         files = layout.weight_files(folder)
         self.folder = folder
-        self.config = huggingface.read_config(folder / layout.CONFIG)
-        self.preprocessing = huggingface.read_preprocessing(folder, self.config)
+        self._layout = layout.layout_of(layout.names_in(folder))
+        reader = open_clip if self._layout is layout.OPEN_CLIP else huggingface
+        self.config: CLIPConfig = reader.read_config(folder / self._layout.config)
+        self.preprocessing: Preprocessing = reader.read_preprocessing(folder, self.config)
         self.fingerprint = fingerprints.of_files(folder)
         self._stored = open_weights(files)
+        source_of: Callable[..., names.Source] = names.in_hugging_face
+        if reader is open_clip:
+            apart = any(name.startswith("text.") for name in self._stored)
+            source_of = partial(names.in_open_clip, text_prefix="text." if apart else "")
+        else:
+            huggingface.check_vocabulary(folder)
         self._sources = {
-            name: names.source_of(name, tuple(tensor.shape), self.config)
+            name: source_of(name, tuple(tensor.shape), self.config)
             for name, tensor in self._skeleton().state_dict().items()
         }
         self._check()
@@ -80,6 +92,8 @@ class Checkpoint:
     def _read(self, source: names.Source, dtype: torch.dtype) -> Tensor:
         parts = [self._stored[name].read().to(dtype) for name in source.names]
         tensor = torch.cat(parts) if len(parts) > 1 else parts[0]
+        if source.transposed:
+            return tensor.T.contiguous()
         return tensor[source.rows] if source.rows else tensor
 
     def _check(self) -> None:
@@ -95,6 +109,6 @@ class Checkpoint:
         if faults:
             more = f"; and {len(faults) - 3} more" if len(faults) > 3 else ""
             raise CheckpointError(
-                f"The weights in {self.folder} don't fit its config.json: "
+                f"The weights in {self.folder} don't fit its {self._layout.config}: "
                 f"{'; '.join(faults[:3])}{more}. Use weights and config of the same model."
             )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from clipcore import child
-from clipcore.checkpoints import hub, huggingface, layout, owned
+from clipcore.checkpoints import hub, huggingface, layout, open_clip, owned
 from clipcore.errors import Cancelled, CheckpointError, describe
 
 
@@ -75,17 +75,16 @@ def _fetch_model(name: str, cache: Path) -> Path:
 
     fetch: Callable[..., Any] = partial(hf_hub_download, name, cache_dir=cache)
     present = set(list_repo_files(name))
-    if missing := layout.first_missing(present):
-        raise CheckpointError(
-            f"{name} has no {missing}. Choose a CLIP or SigLIP model in the transformers format."
-        )
-    config = Path(fetch(layout.CONFIG))
-    huggingface.read_config(config)  # Refuse another kind of model before its gigabytes.
+    layout.refuse_incomplete(name, present)
+    names = layout.layout_of(present)
+    config = Path(fetch(names.config))
+    # Refuse another kind of model before its gigabytes.
+    (open_clip if names is layout.OPEN_CLIP else huggingface).read_config(config)
 
-    weights = [str(layout.first_of(layout.WEIGHTS, present))]
+    weights = [str(layout.first_of(names.weights, present))]
     if weights[0].endswith(".json"):
         weights = [shard.name for shard in layout.shards_of(Path(fetch(weights[0])))]
-    small = present & {*layout.PREPROCESSING, *layout.TOKENIZERS, *layout.TOKENIZER_EXTRAS}
+    small = present & {*names.preprocessing, *layout.TOKENIZER_FILES}
     # The weights come last, so a model that has them has everything.
     files = [fetch(file, dry_run=True) for file in [*sorted(small), *weights]]
     needed = [file for file in files if file.will_download]

@@ -12,7 +12,8 @@ _LENGTH = 32
 
 def of_files(folder: Path) -> str:
     """Changes whenever the weights or their settings do, and also when they move."""
-    settings = [folder / name for name in (layout.CONFIG, *layout.PREPROCESSING)]
+    names = layout.layout_of(layout.names_in(folder))
+    settings = [folder / name for name in (names.config, *names.preprocessing)]
     stamps = [
         (str(file.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
         for file in [*layout.weight_files(folder), *filter(Path.exists, settings)]

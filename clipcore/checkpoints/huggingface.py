@@ -1,5 +1,7 @@
 """Reads Hugging Face config files into our own values."""
 
+import hashlib
+import json
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +10,20 @@ from clipcore.errors import CheckpointError, describe
 from clipcore.model.config import Activation, CLIPConfig, TowerConfig
 from clipcore.model.preprocessing import Preprocessing
 
-_ACTIVATIONS: dict[str, Activation] = {
+ACTIVATIONS: dict[str, Activation] = {
     "gelu": "gelu",
-    "gelu_new": "gelu_tanh",
     "gelu_pytorch_tanh": "gelu_tanh",
+    "gelu_new": "gelu_tanh",
     "quick_gelu": "quick_gelu",
 }
+
+# A model that ClipDesk trained has this key in its config, with the version of its format.
+FORMAT_KEY, FORMAT_VERSION = "clipdesk_format", 1
+# The reference design has CLIP's files and tensor names. transformers has no class for it.
+REFERENCE = "clipdesk"
+VOCABULARY_KEY = "vocabulary_sha256"
+CLIP_MEAN = (0.48145466, 0.4578275, 0.40821073)
+CLIP_STD = (0.26862954, 0.26130258, 0.27577711)
 
 # A config file lists only what differs from the defaults in transformers, which are these.
 _BASE = {
@@ -31,11 +41,7 @@ _DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
         "text": _CLIP
         | {"hidden_size": 512, "intermediate_size": 2048, "num_attention_heads": 8}
         | {"vocab_size": 49408, "max_position_embeddings": 77, "eos_token_id": 49407},
-        "pixels": {
-            "do_center_crop": True,
-            "image_mean": (0.48145466, 0.4578275, 0.40821073),
-            "image_std": (0.26862954, 0.26130258, 0.27577711),
-        },
+        "pixels": {"do_center_crop": True, "image_mean": CLIP_MEAN, "image_std": CLIP_STD},
     },
     "siglip": {
         "vision": _SIGLIP | {"patch_size": 16},
@@ -43,12 +49,15 @@ _DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
         "pixels": {"do_center_crop": False, "image_mean": 0.5, "image_std": 0.5},
     },
 }
+_DEFAULTS[REFERENCE] = _DEFAULTS["clip"]
 # Old CLIP configs name this id by mistake. It stands for "the highest id in the text".
-_LEGACY_END_TOKEN = 2
+LEGACY_END_TOKEN = 2
 
 
 def read_config(path: Path) -> CLIPConfig:
     raw = layout.read_json(path)
+    if raw.get(FORMAT_KEY, FORMAT_VERSION) != FORMAT_VERSION:
+        raise CheckpointError(f"{path} is from a newer ClipDesk. Update ClipDesk to use it.")
     family = str(raw.get("model_type"))
     if family not in _DEFAULTS:
         kind = "a variable-resolution (NaFlex) model" if family == "siglip2" else f"a {family!r}"
@@ -70,10 +79,10 @@ def _config(raw: dict[str, Any], family: str) -> CLIPConfig:
     )
     shared: dict[str, Any] = {
         "dropout": 0.0,
-        "image": _tower(vision),
+        "image": _tower(vision, family),
         "image_size": int(vision["image_size"]),
         "patch_size": int(vision["patch_size"]),
-        "text": _tower(text),
+        "text": _tower(text, family),
         "vocab_size": int(text["vocab_size"]),
         "max_text_len": int(text["max_position_embeddings"]),
     }
@@ -87,7 +96,11 @@ def _config(raw: dict[str, Any], family: str) -> CLIPConfig:
             text_projection_bias=True,
             **shared,
         )
-    legacy = text["eos_token_id"] == _LEGACY_END_TOKEN
+    if family == REFERENCE:
+        return CLIPConfig(
+            embed_dim=int(raw.get("projection_dim", 512)), end_token=text["eos_token_id"], **shared
+        )
+    legacy = text["eos_token_id"] == LEGACY_END_TOKEN
     return CLIPConfig(
         embed_dim=int(raw.get("projection_dim", 512)),
         norm_before_blocks=True,
@@ -97,22 +110,37 @@ def _config(raw: dict[str, Any], family: str) -> CLIPConfig:
     )
 
 
-def _tower(raw: dict[str, Any]) -> TowerConfig:
-    if raw["hidden_act"] not in _ACTIVATIONS:
+def _tower(raw: dict[str, Any], family: str) -> TowerConfig:
+    if raw["hidden_act"] not in ACTIVATIONS:
         raise ValueError(f"the activation {raw['hidden_act']!r} is not supported")
     return TowerConfig(
         width=int(raw["hidden_size"]),
         heads=int(raw["num_attention_heads"]),
         layers=int(raw["num_hidden_layers"]),
         feed_forward=int(raw["intermediate_size"]),
-        activation=_ACTIVATIONS[raw["hidden_act"]],
-        norm="standard",
+        activation=ACTIVATIONS[raw["hidden_act"]],
+        norm="reference" if family == REFERENCE else "standard",
         norm_eps=float(raw["layer_norm_eps"]),
     )
 
 
+def vocabulary_digest(folder: Path) -> str:
+    vocabulary = layout.read_json(folder / layout.TOKENIZERS[0]).get("model")
+    return hashlib.sha256(json.dumps(vocabulary, sort_keys=True).encode()).hexdigest()
+
+
+def check_vocabulary(folder: Path) -> None:
+    """Two tokenizers that were learned from different captions can have the same size."""
+    wanted = layout.read_json(folder / layout.HUGGING_FACE.config).get(VOCABULARY_KEY)
+    if wanted and wanted != vocabulary_digest(folder):
+        raise CheckpointError(
+            f"The tokenizer in {folder} belongs to another model: it is not the one that this "
+            "one was trained with. Use the model's own."
+        )
+
+
 def read_preprocessing(folder: Path, config: CLIPConfig) -> Preprocessing:
-    path = folder / str(layout.first_of(layout.PREPROCESSING, layout.names_in(folder)))
+    path = folder / str(layout.first_of(layout.HUGGING_FACE.preprocessing, layout.names_in(folder)))
     raw = layout.read_json(path)
     try:
         return _preprocessing(raw.get("image_processor", raw), config)

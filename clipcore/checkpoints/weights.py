@@ -41,7 +41,8 @@ def _refuse_pointer(file: Path) -> None:
             raise CheckpointError(
                 f"{file} is a Git LFS pointer, not the weights. Run `git lfs pull` in its folder."
             )
-    if file.suffix == ".bin" and not head.startswith((b"PK", b"\x80")):  # A zip file or a pickle.
+    zip_or_pickle = head.startswith((b"PK", b"\x80"))
+    if file.suffix != ".safetensors" and not zip_or_pickle:
         raise OSError("it is not a PyTorch file")
 
 
@@ -67,7 +68,10 @@ def _pickled(file: Path) -> Iterator[tuple[str, StoredTensor]]:
         state = torch.load(file, map_location="cpu", weights_only=True, mmap=zipped)
     except pickle.UnpicklingError as error:
         raise CheckpointError(refusal) from error
+    if isinstance(state, dict):  # open_clip's trainer saves the optimiser beside the weights.
+        state = state.get("state_dict", state)
     if not isinstance(state, dict) or not all(isinstance(v, Tensor) for v in state.values()):
         raise CheckpointError(f"{file} is not a plain table of tensors.")
     for name, tensor in state.items():
-        yield name, StoredTensor(tuple(tensor.shape), tensor.clone, tensor.detach)
+        stored = StoredTensor(tuple(tensor.shape), tensor.detach().clone, tensor.detach)
+        yield str(name).removeprefix("module."), stored  # As trained on several GPUs.

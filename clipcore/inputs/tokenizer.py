@@ -12,8 +12,9 @@ from clipcore.inputs.cleaning import clean
 from clipcore.model.config import CLIPConfig
 from clipcore.model.preprocessing import TextCleaning
 
-_CLIP_START, _CLIP_END = "<|startoftext|>", "<|endoftext|>"
+CLIP_START, CLIP_END = "<|startoftext|>", "<|endoftext|>"
 _CLIP_WORDS = r"'s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"
+_FULL_VOCABULARY = 30_000
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,9 @@ class Tokenizer:
                 f"The tokenizer in {folder} can't be read ({describe(error)}). "
                 "Copy or download the model again."
             ) from error
-        if self._vocabulary.size > config.vocab_size or config.end_token not in (None, self._end):
+        if fault := self._misfit():
             raise CheckpointError(
-                f"The tokenizer in {folder} belongs to another model: its "
-                f"{self._vocabulary.size:,} tokens and end token {self._end} don't fit "
-                "config.json. Use the model's own."
+                f"The tokenizer in {folder} belongs to another model: {fault}. Use the model's own."
             )
 
     def count(self, text: str) -> int:
@@ -56,6 +55,17 @@ class Tokenizer:
         config, pad = self._config, self._vocabulary.pad
         length = config.max_text_len if config.needs_padding else max(map(len, encoded))
         return [ids + [self._end if pad is None else pad] * (length - len(ids)) for ids in encoded]
+
+    def _misfit(self) -> str | None:
+        config, size = self._config, self._vocabulary.size
+        # A table may have rows to spare, but a full vocabulary that leaves many is not its own.
+        if size > config.vocab_size or _FULL_VOCABULARY <= size < 0.9 * config.vocab_size:
+            return f"it has {size:,} tokens, and the model {config.vocab_size:,}"
+        if config.end_token not in (None, self._end):
+            return f"it ends a text with token {self._end}, and the model with {config.end_token}"
+        if config.text_readout == "highest_token" and max(self._whole("a photo")) != self._end:
+            return "the model needs its end token to be the highest"
+        return None
 
     def _whole(self, text: str) -> list[int]:
         return self._vocabulary.encode(clean(text, self._cleaning))
@@ -89,7 +99,11 @@ def _wrap(tokenizer: tokenizers.Tokenizer) -> _Vocabulary:
     tokenizer.no_padding()
     tokenizer.no_truncation()
     tokenizer.encode_special_tokens = True  # A typed "<eos>" is text like any other.
-    return _Vocabulary(lambda text: tokenizer.encode(text).ids, tokenizer.get_vocab_size(), pad)
+    # open_clip's SigLIP comes with T5's tokenizer, whose last 100 markers it has no rows for.
+    added, size = tokenizer.get_added_tokens_decoder(), tokenizer.get_vocab_size()
+    while size - 1 in added and added[size - 1].content.startswith("<extra_id_"):
+        size -= 1
+    return _Vocabulary(lambda text: [i for i in tokenizer.encode(text).ids if i < size], size, pad)
 
 
 def _clip_from_merges(folder: Path) -> tokenizers.Tokenizer:
@@ -104,7 +118,7 @@ def _clip_from_merges(folder: Path) -> tokenizers.Tokenizer:
         ]
     )
     tokenizer.post_processor = processors.TemplateProcessing(
-        single=f"{_CLIP_START} $A {_CLIP_END}",
-        special_tokens=[(name, tokenizer.token_to_id(name)) for name in (_CLIP_START, _CLIP_END)],
+        single=f"{CLIP_START} $A {CLIP_END}",
+        special_tokens=[(name, tokenizer.token_to_id(name)) for name in (CLIP_START, CLIP_END)],
     )
     return tokenizer
