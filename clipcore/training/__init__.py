@@ -1,0 +1,1 @@
+"""Trains a model from scratch, or fine-tunes one."""
