@@ -32,6 +32,9 @@ class Checkpoint:
         self.preprocessing: Preprocessing = reader.read_preprocessing(folder, self.config)
         self.fingerprint = fingerprints.of_files(folder)
         self._stored = open_weights(files)
+        # The cosine from which a text fits an image, for a model that was trained from scratch.
+        # It knows no everyday subjects, so its scores for those don't show what chance is.
+        self.match_cosine = None if reader is open_clip else huggingface.read_match_cosine(folder)
         source_of: Callable[..., names.Source] = names.in_hugging_face
         if reader is open_clip:
             apart = any(name.startswith("text.") for name in self._stored)

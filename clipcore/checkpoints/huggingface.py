@@ -21,7 +21,7 @@ ACTIVATIONS: dict[str, Activation] = {
 FORMAT_KEY, FORMAT_VERSION = "clipdesk_format", 1
 # The reference design has CLIP's files and tensor names. transformers has no class for it.
 REFERENCE = "clipdesk"
-VOCABULARY_KEY = "vocabulary_sha256"
+VOCABULARY_KEY, MATCH_KEY = "vocabulary_sha256", "match_cosine"
 CLIP_MEAN = (0.48145466, 0.4578275, 0.40821073)
 CLIP_STD = (0.26862954, 0.26130258, 0.27577711)
 
@@ -137,6 +137,11 @@ def check_vocabulary(folder: Path) -> None:
             f"The tokenizer in {folder} belongs to another model: it is not the one that this "
             "one was trained with. Use the model's own."
         )
+
+
+def read_match_cosine(folder: Path) -> float | None:
+    value = layout.read_json(folder / layout.HUGGING_FACE.config).get(MATCH_KEY)
+    return float(value) if isinstance(value, int | float) else None
 
 
 def read_preprocessing(folder: Path, config: CLIPConfig) -> Preprocessing:

@@ -35,6 +35,7 @@ _FIXED_IN_TEXT = _FIXED_IN_BOTH | {
     "proj_type": "linear",
     "norm_type": None,
 }
+_CLIP_TEXT = {"no_causal_mask": False, "pool_type": "argmax", "proj_bias": False}
 # What a timm model's name stands for, in timm's own fields.
 _TIMM_SIZES: dict[str, dict[str, float]] = {
     "base": {"embed_dim": 768, "depth": 12, "num_heads": 12},
@@ -61,9 +62,9 @@ def read_config(path: Path) -> CLIPConfig:
 
 
 def _config(raw: dict[str, Any]) -> CLIPConfig:
-    vision, text = _VISION | raw["vision_cfg"], _TEXT | raw["text_cfg"]
-    if "multimodal_cfg" in raw:
+    if raw.keys() & {"multimodal_cfg", "genlip_cfg"}:
         raise ValueError("a captioning model such as CoCa is not supported")
+    vision, text = _VISION | raw["vision_cfg"], _TEXT | raw["text_cfg"]
     if isinstance(vision["layers"], list):
         raise ValueError("a ResNet image tower is not supported")
     _require(vision, "vision_cfg", _FIXED_IN_VISION)
@@ -81,18 +82,15 @@ def _config(raw: dict[str, Any]) -> CLIPConfig:
 def _clip(
     raw: dict[str, Any], vision: dict[str, Any], text: dict[str, Any], shared: dict[str, Any]
 ) -> CLIPConfig:
-    at_end = text.get("pool_type") == "eos"
     _require(raw, "model_cfg", {"init_logit_bias": None})
-    _require(text, "text_cfg", {"no_causal_mask": False, "proj_bias": False})
-    _require(text, "text_cfg", {} if at_end else {"pool_type": "argmax"})
+    _require(text, "text_cfg", _CLIP_TEXT)
     vision["heads"] = vision["width"] // vision["head_width"]
     return CLIPConfig(
         image=_tower(vision, _activation(raw, vision)),
         patch_size=_side(vision["patch_size"]),
         norm_before_blocks=True,
         text=_tower(text, _activation(raw, text)),
-        text_readout="end_token" if at_end else "highest_token",
-        end_token=int(text["eos_id"]) if at_end else None,
+        text_readout="highest_token",
         **shared,
     )
 
@@ -107,7 +105,7 @@ def _siglip(
     if unknown := timm.keys() - _TIMM_FIELDS:
         raise ValueError(f"timm_model_kwargs.{min(unknown)} is not supported")
     vision = {"timm_pool": "avg", "timm_proj": "linear"} | vision
-    text = {"no_causal_mask": False, "pool_type": "argmax", "proj_bias": False} | text
+    text = _CLIP_TEXT | text
     _require(raw, "model_cfg", {"quick_gelu": False, "embed_dim": timm["embed_dim"]})
     _require(vision, "vision_cfg", {"timm_pool": "map", "timm_proj": "none"})
     _require(text, "text_cfg", {"no_causal_mask": True, "pool_type": "last", "proj_bias": True})

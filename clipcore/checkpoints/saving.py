@@ -40,7 +40,13 @@ def write_json(path: Path, value: dict[str, Any]) -> None:
         part.write_text(json.dumps(value, indent=2) + "\n", "utf-8")
 
 
-def save_model(folder: Path, network: CLIP, steps: Preprocessing, tokenizer_folder: Path) -> None:
+def save_model(
+    folder: Path,
+    network: CLIP,
+    steps: Preprocessing,
+    tokenizer_folder: Path,
+    match_cosine: float | None,
+) -> None:
     """The config comes last, so a folder that has one has everything."""
     files, config = layout.HUGGING_FACE, network.config
     folder.mkdir(exist_ok=True)
@@ -52,6 +58,8 @@ def save_model(folder: Path, network: CLIP, steps: Preprocessing, tokenizer_fold
         save_file(_tensors(network), part, {"format": "pt"})
     write_json(folder / files.preprocessing[0], _preprocessor(steps, config))
     values = _config(config)
+    if match_cosine is not None:
+        values[huggingface.MATCH_KEY] = match_cosine
     if values["model_type"] == huggingface.REFERENCE:
         values[huggingface.VOCABULARY_KEY] = huggingface.vocabulary_digest(folder)
     write_json(folder / files.config, values)

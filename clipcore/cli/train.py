@@ -16,12 +16,13 @@ from clipcore.cli import options
 from clipcore.cli.options import Format
 from clipcore.cli.output import print_records, printable
 from clipcore.cli.progress import progress_bar
-from clipcore.training.records import TrainingProgress, TrainingResult
+from clipcore.training.progress import TrainingProgress
+from clipcore.training.records import TrainingResult
 from clipcore.units import count_text, duration_text
 
 commands = typer.Typer()
 
-_SECONDS_BETWEEN_LINES = 15
+_SECONDS_BEFORE_A_LINE, _SECONDS_BETWEEN_LINES = 2, 15
 
 
 @commands.command()
@@ -109,7 +110,7 @@ class _Display(ExitStack):
     def __init__(self) -> None:
         super().__init__()
         self._stage = ""
-        self._line_due = time.monotonic() + _SECONDS_BETWEEN_LINES / 3
+        self._line_due = 0.0
 
     def download(self, progress: DownloadProgress) -> None:
         self._show_bar("Downloading", progress.done, progress.total, DownloadColumn())
@@ -130,5 +131,6 @@ class _Display(ExitStack):
     ) -> None:
         if stage != self._stage:
             self.close()
+            self._line_due = time.monotonic() + _SECONDS_BEFORE_A_LINE
             self._stage, self._bar = stage, self.enter_context(progress_bar(stage, amount))
         self._bar(done, total)

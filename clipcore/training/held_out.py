@@ -60,6 +60,15 @@ class HeldOut:
             _right_first(cosines.T[asked], matches.T[asked]),
         )
 
+    def match_cosine(self) -> float:
+        """The line that best divides true pairs from false ones, by their F1 score."""
+        images, texts = vectors(self._dataset, self._images, self._captions)
+        cosines, order = (images @ texts.T).flatten().sort(descending=True)
+        found = self._matches.flatten()[order].cumsum(0)
+        f1 = found / (torch.arange(1, len(found) + 1, device=found.device) + found[-1])
+        last = int(f1.argmax())
+        return round(float(cosines[last : last + 2].mean()), 4)
+
 
 @torch.no_grad()
 def vectors(dataset: Dataset, images: Numbers, captions: Numbers) -> tuple[Tensor, Tensor]:

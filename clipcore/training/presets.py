@@ -42,7 +42,7 @@ def _clip_tower(width: int, heads: int) -> TowerConfig:
 
 
 PRESETS = {
-    "tiny": Preset(CLIPConfig(), Defaults(64, 2e-3, steps=3400, epochs=(10, 200)), threads=1),
+    "tiny": Preset(CLIPConfig(), Defaults(64, 2e-3, steps=3000, epochs=(10, 200)), threads=1),
     "vit-b-32": Preset(
         CLIPConfig(
             embed_dim=512,

@@ -50,15 +50,6 @@ class HeldOutScores:
 
 
 @dataclass(frozen=True)
-class TrainingProgress:
-    stage: str  # "Reading images", "Reading texts" or "Training".
-    done: int
-    total: int
-    seconds_left: float  # In this stage.
-    loss: float | None = None
-
-
-@dataclass(frozen=True)
 class TrainingResult:
     """`before` scores the starting model, and `after` the saved one, if images were held out."""
 

@@ -3,11 +3,9 @@
 import hashlib
 import logging
 import math
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -32,12 +30,13 @@ from clipcore.training.held_out import HeldOut, split
 from clipcore.training.learner import LastBlocksLearner, Learner, mixed_precision
 from clipcore.training.loop import Diverged, Loop, Plan
 from clipcore.training.presets import FINE_TUNED_BLOCKS, PRESETS
-from clipcore.training.records import HeldOutScores, Settings, TrainingProgress, TrainingResult
+from clipcore.training.progress import Progress, Stage
+from clipcore.training.records import HeldOutScores, Settings, TrainingResult
 from clipcore.training.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-Progress = Callable[[TrainingProgress], None]
+_FEWEST_FOR_A_LINE = 50  # Images from which to tell where matches end.
 
 
 def train(
@@ -155,7 +154,7 @@ class _Run:
             loop.restore()
             log.warning("Going on from step %s of %s.", f"{loop.step:,}", f"{plan.steps:,}")
         try:
-            loop.run(self._reporter("Training", loop.step))
+            loop.run(Stage("Training", self._progress, loop.step))
         except Diverged:
             raise self._keep_last_good(loop) from None
         with torch.no_grad():
@@ -181,11 +180,12 @@ class _Run:
         tokenizer, context = self._start.tokenizer(), learner.network.config.max_text_len
         if cut := sum(tokenizer.count(some[0]) > context for some in examples.wordings):
             log.warning(f"Texts cut to the model's context of {context} tokens: {cut:,}.")
-        steps, report = self._start.preprocessing, self._reporter("Reading images")
+        steps, report = self._start.preprocessing, Stage("Reading images", self._progress)
         images = read_images(examples, steps, learner, rows(len(examples.images)), report)
         for file in images.unreadable:
             log.warning("%s It is left out.", file)
-        fronts, report = rows(sum(map(len, examples.wordings))), self._reporter("Reading texts")
+        fronts = rows(sum(map(len, examples.wordings)))
+        report = Stage("Reading texts", self._progress)
         texts = read_texts(examples.wordings, tokenizer, learner, fronts, report)
         return Dataset(images, texts, learner)
 
@@ -218,8 +218,13 @@ class _Run:
         self._folder.finish()
 
     def _save_model(self, folder: Path) -> None:
-        start = self._start
-        save_model(folder, start.network, start.preprocessing, start.tokenizer_folder)
+        start, line = self._start, None
+        if start.narrow:
+            images = self._held
+            if len(images) < _FEWEST_FOR_A_LINE:
+                images = np.concatenate([images, self._plan.batches(0)[0]])
+            line = HeldOut(self._dataset, images, labelled=self._examples.labelled).match_cosine()
+        save_model(folder, start.network, start.preprocessing, start.tokenizer_folder, line)
 
     def _keep_last_good(self, loop: Loop) -> TrainingError:
         if not self._folder.resumable:
@@ -232,22 +237,6 @@ class _Run:
             f"checkpoint, from step {loop.step:,}, is kept as a model in {kept}. Train into "
             f"another folder with a learning rate below {self._plan.learning_rate:g}."
         )
-
-    def _reporter(self, stage: str, first: int = 0) -> Callable[..., None]:
-        return partial(self._report, stage, first, time.monotonic())
-
-    def _report(
-        self,
-        stage: str,
-        first: int,
-        started: float,
-        done: int,
-        total: int,
-        loss: float | None = None,
-    ) -> None:
-        if self._progress:
-            left = (time.monotonic() - started) * (total - done) / (done - first)
-            self._progress(TrainingProgress(stage, done, total, left, loss))
 
 
 def _check_variety(captions: Iterable[int]) -> None:

@@ -24,6 +24,7 @@ class Start:
     preprocessing: Preprocessing
     tokenizer_folder: Path
     defaults: Defaults
+    narrow: bool  # It knows only the captions that it was trained on here.
 
     def tokenizer(self) -> Tokenizer:
         return Tokenizer(
@@ -33,7 +34,8 @@ class Start:
 
 def pretrained(folder: Path, device: str) -> Start:
     checkpoint = Checkpoint(folder)
-    return Start(checkpoint.network(device), checkpoint.preprocessing, folder, FINE_TUNING)
+    narrow = checkpoint.match_cosine is not None
+    return Start(checkpoint.network(device), checkpoint.preprocessing, folder, FINE_TUNING, narrow)
 
 
 def untrained(preset: Preset, texts: Iterable[str], folder: Path, device: str) -> Start:
@@ -46,7 +48,7 @@ def untrained(preset: Preset, texts: Iterable[str], folder: Path, device: str) -
     )
     network = CLIP(config)
     _initialise(network)
-    return Start(network.to(device), preset.preprocessing, folder, preset.defaults)
+    return Start(network.to(device), preset.preprocessing, folder, preset.defaults, narrow=True)
 
 
 def _learn_tokenizer(preset: Preset, texts: Iterable[str], folder: Path) -> tokenizers.Tokenizer:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import clipcore
+from clipcore.checkpoints.checkpoint import Checkpoint
 from clipcore.training.held_out import split
 from clipcore.training.optimiser import Optimiser
 from tests.support import shapes
@@ -31,6 +32,14 @@ def test_it_classifies_fresh_images_zero_shot(trained, tmp_path):
     assert result.before.top1 < 0.5 and result.after.top1 > 0.9
     fresh = shapes.write_folders(tmp_path, 60, seed=1, shapes=["circle"])
     assert clipcore.evaluate(clipcore.load(out), fresh).top1 > 0.9
+
+
+def test_its_match_cosine_divides_fresh_images(trained, tmp_path):
+    fresh = shapes.write_folders(tmp_path, 60, seed=2, shapes=["circle"])
+    model, images = clipcore.load(trained[0]), sorted(fresh.glob("*/*"))
+    cosines = model.encode_images(images) @ model.encode_texts(["blue circle"])[0]
+    matching = cosines > Checkpoint(trained[0]).match_cosine
+    assert list(matching) == [image.parent.name == "blue circle" for image in images]
 
 
 def test_the_folder_holds_the_model_with_its_metrics_and_picture(trained):
