@@ -14,6 +14,7 @@ from timing import interleaved
 
 import clipcore
 from clipcore.checkpoints.checkpoint import Checkpoint
+from clipcore.training.learner import mixed_precision
 from clipcore.training.presets import PRESETS
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -40,6 +41,11 @@ def main():
     def our_loss():
         return ours(images, tokens)[1]
 
+    def our_mixed_loss():
+        with torch.autocast("cpu", torch.bfloat16):
+            vectors = ours.encode_image(images), ours.encode_text(tokens)
+        return ours.compare(*vectors)[1]
+
     def their_loss():
         return theirs(input_ids=tokens, pixel_values=images, return_loss=True).loss
 
@@ -59,6 +65,8 @@ def main():
     print(f"Loss: {losses[0].item():.7f} here, {losses[1].item():.7f} in transformers")
     print(f"Largest relative error of a gradient: {max(gradient_errors(ours, theirs)):.1e}")
     steps = {"clipcore": step_of(ours, our_loss), "transformers": step_of(theirs, their_loss)}
+    if mixed_precision("cpu") == torch.bfloat16:
+        steps["clipcore in bf16"] = step_of(ours, our_mixed_loss)
     seconds = interleaved(steps, arguments.rounds)
     for name, median in seconds.items():
         print(f"{name}: {median:.2f} s a step, {median / seconds['transformers']:.2f} of the time")

@@ -12,7 +12,8 @@ from clipcore.model.config import Activation, TowerConfig
 ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     "gelu": F.gelu,
     "gelu_tanh": partial(F.gelu, approximate="tanh"),
-    "quick_gelu": lambda x: x * torch.sigmoid(1.702 * x),
+    # x * sigmoid(1.702 * x), in the form whose gradient takes the fewest passes.
+    "quick_gelu": lambda x: F.silu(1.702 * x).div_(1.702),
 }
 
 

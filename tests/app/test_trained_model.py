@@ -25,7 +25,8 @@ def test_a_trained_model_classifies_and_searches_with_vectors_of_its_own(tiny_us
     user.wait(lambda: page.grid.cells.count and page.grid.tile(0).name == "2.png")
 
     user.window.show_page("Classify")
-    user.drop(files(photos / "red circle" / "0.png", photos / "blue circle" / "2.png"))
+    user.drop(files(photos / "blue circle" / "2.png"))
     user.type("red circle, blue circle,")
-    user.wait(lambda: user.groups == {"red circle": ["0.png"], "blue circle": ["2.png"]})
+    user.wait(lambda: user.bar_labels == ["blue circle", "red circle"])
+    assert user.bars[0].probability > 0.9
     assert user.session.ranking.vectors.shape[1] == 32

@@ -80,6 +80,16 @@ def test_the_tokenizer_of_another_run_is_refused(trained, labelled, out):
         clipcore.load(out)
 
 
+def test_a_table_of_labels_trains_as_their_folders_do(labelled, tmp_path):
+    rows = [f"{path};{path.parent.name}" for path in sorted(labelled.glob("*/*"))]
+    (table := tmp_path / "labels.csv").write_text("\n".join(["File;Label", *rows]), "utf-8-sig")
+    first, second = (
+        clipcore.train(data, tmp_path / name, preset="tiny", epochs=1)
+        for name, data in (("first", labelled), ("second", table))
+    )
+    assert first.after == second.after
+
+
 def test_a_run_caps_the_temperature(labelled, out, monkeypatch):
     update = Optimiser.update
 
