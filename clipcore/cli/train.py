@@ -112,6 +112,11 @@ class _Display(ExitStack):
         self._stage = ""
         self._line_due = 0.0
 
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        super().__exit__(None, None, None)
+        if kind is KeyboardInterrupt:
+            print("Stopped. Run the same command to go on.", file=sys.stderr)
+
     def download(self, progress: DownloadProgress) -> None:
         self._show_bar("Downloading", progress.done, progress.total, DownloadColumn())
 
