@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from clipcore.runtime.devices import list_devices as list_devices
     from clipcore.runtime.loading import load as load
     from clipcore.runtime.model import Model as Model
+    from clipcore.training.run import train as train
     from clipcore.zeroshot.classifier import Classification as Classification
     from clipcore.zeroshot.classifier import Classifier as Classifier
     from clipcore.zeroshot.definition import Label as Label
@@ -47,6 +48,7 @@ _MODULE_OF = {
     "list_models": "checkpoints.catalogue",
     "load": "runtime.loading",
     "read_labels": "zeroshot.labels",
+    "train": "training.run",
 }
 __all__ = list(_MODULE_OF)
 

@@ -4,7 +4,7 @@ import io
 import logging
 import sys
 
-from clipcore.cli import library
+from clipcore.cli import library, train
 from clipcore.cli.commands import commands
 from clipcore.cli.output import printable
 from clipcore.errors import ClipError, UsageError
@@ -23,6 +23,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     log.addHandler(_Messages())
     commands.add_typer(library.commands)
+    commands.add_typer(train.commands)
     try:
         commands(prog_name="clipcore")
     except ClipError as error:
