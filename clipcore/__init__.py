@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from clipcore.runtime.devices import list_devices as list_devices
     from clipcore.runtime.loading import load as load
     from clipcore.runtime.model import Model as Model
+    from clipcore.training.run import train as train
     from clipcore.zeroshot.classifier import Classification as Classification
     from clipcore.zeroshot.classifier import Classifier as Classifier
     from clipcore.zeroshot.definition import Label as Label
@@ -63,6 +64,7 @@ _MODULE_OF = {
     "plan_tag": "organize.tagging",
     "plan_trash": "organize.trash",
     "read_labels": "zeroshot.labels",
+    "train": "training.run",
 }
 __all__ = list(_MODULE_OF)
 

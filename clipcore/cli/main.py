@@ -4,7 +4,7 @@ import io
 import logging
 import sys
 
-from clipcore.cli import library, organize
+from clipcore.cli import library, organize, train
 from clipcore.cli.commands import commands
 from clipcore.cli.output import printable
 from clipcore.errors import ClipError, UsageError
@@ -24,6 +24,7 @@ def main() -> None:
     log.addHandler(_Messages())
     commands.add_typer(library.commands)
     commands.add_typer(organize.commands)
+    commands.add_typer(train.commands)
     try:
         commands(prog_name="clipcore")
     except ClipError as error:

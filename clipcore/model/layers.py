@@ -12,7 +12,8 @@ from clipcore.model.config import Activation, TowerConfig
 ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     "gelu": F.gelu,
     "gelu_tanh": partial(F.gelu, approximate="tanh"),
-    "quick_gelu": lambda x: x * torch.sigmoid(1.702 * x),
+    # x * sigmoid(1.702 * x), in the form whose gradient takes the fewest passes.
+    "quick_gelu": lambda x: F.silu(1.702 * x).div_(1.702),
 }
 
 
@@ -112,6 +113,11 @@ class Block(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = x.to(self.norm1.weight.dtype)  # What comes before may run in a wider type.
         x = self.attention(self.norm1(x), x)
+        return self.feed_forward(self.norm2(x), x)
+
+    def at(self, x: Tensor, positions: Tensor) -> Tensor:
+        """(batch, width): the output at one position of each row, for less work than all."""
+        x = self.attention(self.norm1(x), x)[torch.arange(len(x), device=x.device), positions]
         return self.feed_forward(self.norm2(x), x)
 
 
