@@ -12,7 +12,7 @@ from pathlib import Path
 
 import clipcore
 from benchmarks.first_answer import run
-from benchmarks.timing import interleaved, photos_in, scratch_home
+from benchmarks.timing import distinct_copies, interleaved, scratch_home
 from clipcore.store.database import library_file
 from tests.support.archive import put
 
@@ -44,8 +44,7 @@ def time_rescan(count, per_folder):
 
 def measure_growth(folder, count):
     with scratch_home(), tempfile.TemporaryDirectory() as root:
-        for number, photo in enumerate(photos_in(folder, count)):
-            Path(root, f"{number}{photo.suffix}").write_bytes(photo.read_bytes() + b"%d" % number)
+        distinct_copies(folder, count, root)
         peaks, started = [], time.perf_counter()
         run([sys.executable, "-m", "clipcore", "index", root], peaks)
         rate, size = count / (time.perf_counter() - started), library_file().stat().st_size

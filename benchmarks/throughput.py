@@ -1,19 +1,23 @@
-"""Images and prompts a second, beside transformers with its defaults on the same device.
+"""Images and prompts a second, beside OpenVINO, ONNX Runtime and transformers.
 
 python -m benchmarks.throughput FOLDER... [--device cuda --random-weights]
+
+On the CPU it needs the `peers` extra. The first folder's photos also time the tower alone.
 """
 
 import argparse
+import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
-import transformers
-from PIL import Image
 
 import clipcore
-from benchmarks.timing import interleaved, photos_in, scratch_home
+from benchmarks import peers
+from benchmarks.timing import distinct_copies, interleaved, photos_in, scratch_home
 from clipcore.checkpoints import hub
+from clipcore.inputs.images import open_image
 from clipcore.store.prompts import clear_cache
 
 
@@ -21,7 +25,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--count", type=int, default=32)
+    parser.add_argument("--count", type=int, default=96, help="`auto` is fast from 64")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--random-weights", action="store_true", help="for a machine offline")
     args = parser.parse_args()
@@ -32,56 +36,79 @@ def main():
 
             name = scratch
             write_siglip(Path(name), real_shape=True)
-        compare(clipcore.load(name, device=args.device), hub.find(name), args)
+        ours = clipcore.load(name, device=args.device)
+        print(f"{ours.info.device.name}, {ours.info.arithmetic}, torch {torch.__version__}")
+        others = {"transformers": peers.Transformers(hub.find(name), args.device)}
+        if args.device == "cpu":
+            others["transformers"].export(file := str(Path(scratch, "tower.onnx")))
+            others |= {"ONNX Runtime": peers.OnnxRuntime(file), "OpenVINO": peers.OpenVino(file)}
+        time_tower(ours, others, args)
+        time_prompts(ours, others["transformers"], args)
+        for folder in args.folders:
+            time_indexing(ours, others, folder, args)
 
 
-@torch.inference_mode()
-def compare(ours, folder, args):
-    peer = transformers.SiglipModel.from_pretrained(folder).to(args.device)
-    processor = transformers.SiglipImageProcessor.from_pretrained(folder)
-    batch = 8 if args.device == "cpu" else 64
-    print(f"{ours.info.device.name}, {ours.info.arithmetic}, torch {torch.__version__}")
+def time_tower(ours, others, args):
+    steps = ours.info.preprocessing
+    photos = photos_in(args.folders[0], args.count)
+    pixels = np.stack([open_image(photo, steps.size).pixels(steps) for photo in photos])
 
-    def peer_tower(pixels):
-        for part in pixels.split(batch):
-            peer.get_image_features(part.to(args.device)).pooler_output.cpu()
+    def own(pixels):
+        size = ours.info.batch_size
+        batches = (pixels[start : start + size] for start in range(0, len(pixels), size))
+        return np.concatenate([ours.encode_pixels(batch, fast=True) for batch in batches])
 
-    def peer_files(files):
-        for start in range(0, len(files), batch):
-            images = [Image.open(file).convert("RGB") for file in files[start : start + batch]]
-            peer_tower(processor(images, return_tensors="pt").pixel_values)
+    contenders = {"clipcore": (own, pixels)}
+    contenders |= {name: (peer.tower, peers.scaled(pixels)) for name, peer in others.items()}
+    report("Image tower", contenders, args)
+    report_agreement({name: run(images[:8]) for name, (run, images) in contenders.items()})
 
-    def peer_prompts():
-        for part in tokens.split(64):
-            peer.get_text_features(part.to(args.device)).pooler_output.cpu()
 
-    def our_prompts():
+def time_prompts(ours, peer, args):
+    def own(prompts):
         clear_cache()
-        ours.encode_texts(prompts)
+        return ours.encode_texts(prompts)
 
-    def report(title, own, other):
-        seconds = interleaved({"own": own, "other": other}, args.rounds)
-        rates = {name: args.count / value for name, value in seconds.items()}
-        print(
-            f"{title}: clipcore {rates['own']:.1f}/s, transformers {rates['other']:.1f}/s, "
-            f"{rates['own'] / rates['other']:.2f}x"
-        )
-
-    pixels = np.random.default_rng(0).integers(256, size=(args.count, 224, 224, 3), dtype=np.uint8)
-    scaled = (torch.tensor(pixels).permute(0, 3, 1, 2) / 127.5 - 1).contiguous()
-    report("Image tower", lambda: ours.encode_pixels(pixels), lambda: peer_tower(scaled))
     prompts = [
         f"a photo of {n:b}".replace("0", "cat ").replace("1", "dog ") for n in range(args.count)
     ]
-    tokens = torch.randint(1000, (args.count, 64))  # The peer is spared tokenising.
-    report("Prompts", our_prompts, peer_prompts)
-    for source in args.folders:
-        files = photos_in(source, args.count)
-        report(
-            f"Files in {source.name}",
-            lambda f=files: ours.encode_images(f),
-            lambda f=files: peer_files(f),
-        )
+    tokenizer = ours._tokenizer  # The peer is spared tokenising.
+    tokens = torch.tensor(tokenizer.pad([tokenizer.encode(prompt) for prompt in prompts]))
+    contenders = {"clipcore": (own, prompts), "transformers": (peer.prompts, tokens)}
+    report("Prompts", contenders, args)
+    report_agreement({name: run(inputs[:16]) for name, (run, inputs) in contenders.items()})
+
+
+def time_indexing(ours, others, folder, args):
+    """The peers stop at vectors. clipcore also hashes, makes thumbnails and fills a new library."""
+    with tempfile.TemporaryDirectory() as root:
+
+        def own(files):
+            with tempfile.TemporaryDirectory() as home, clipcore.Library(ours, folder=home) as library:
+                assert library.index(root).encoded == len(files)
+
+        files = distinct_copies(folder, args.count, root)
+        contenders = {"clipcore": (own, files)}
+        contenders |= {name: (peer.files, files) for name, peer in others.items()}
+        report(f"Files in {folder.name}", contenders, args)
+
+
+def report(title, contenders, args):
+    """The slow peers get fewer of the inputs, which keeps a round short."""
+    slow = ("transformers", "ONNX Runtime") if args.device == "cpu" else ()
+    counts = {name: args.count // 4 if name in slow else args.count for name in contenders}
+    runs = {name: partial(run, items[: counts[name]]) for name, (run, items) in contenders.items()}
+    rates = {name: counts[name] / time for name, time in interleaved(runs, args.rounds).items()}
+    own = rates.pop("clipcore")
+    beside = (f"{name} {rate:.1f}/s ({own / rate:.2f}x)" for name, rate in rates.items())
+    print(f"{title}: clipcore {own:.1f}/s,", ", ".join(beside), flush=True)
+
+
+def report_agreement(vectors):
+    units = {name: rows / np.linalg.norm(rows, axis=1)[:, None] for name, rows in vectors.items()}
+    reference = units.pop("transformers")
+    worst = (f"{name} {(rows * reference).sum(1).min():.4f}" for name, rows in units.items())
+    print("  Worst cosine to transformers:", ", ".join(worst))
 
 
 if __name__ == "__main__":

@@ -32,3 +32,12 @@ def photos_in(folder, count):
     """`count` photos from a folder, repeated if it has fewer."""
     found = [path for path in find_images([folder]) if isinstance(path, Path)]
     return [found[index % len(found)] for index in range(count)]
+
+
+def distinct_copies(folder, count, into):
+    """Like `photos_in`, as new files whose last bytes and lengths differ."""
+    copies = []
+    for number, photo in enumerate(photos_in(folder, count)):
+        copies.append(Path(into, f"{number}{photo.suffix}"))
+        copies[-1].write_bytes(photo.read_bytes() + bytes(number % 1000) + b"%d" % number)
+    return copies

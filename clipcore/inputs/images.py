@@ -22,7 +22,7 @@ def open_image(source: Path | bytes, short_side: int, *, reduced: bool = False) 
     the cause alone, for the caller to put beside the file's name.
     """
     with open_file(source) as (stream, kind):
-        picture = _decode(stream, kind, short_side, 2 * short_side if reduced else None)
+        picture = _decode(stream, kind, short_side, short_side * 5 // 4 if reduced else None)
         return replace(picture, format=picture.format or kind)
 
 

@@ -19,6 +19,7 @@ from clipcore.store.files import File, stamp_of
 
 # A file that lacks this much, and was written this lately, is taken to be still arriving.
 _UNFINISHED_SHARE, _UNFINISHED_SECONDS = 0.1, 60
+_LARGEST_HELD = 100 * 2**20  # A larger file is hashed in a pass of its own, to spare memory.
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Reading:
 
     file: File
     content: bytes | None = None
-    new: NewPhoto | None = None  # None if the library has this content's vector.
+    new: NewPhoto | None = None  # May be None if the library has this content's vector.
     error: ImageError | None = None
 
 
@@ -46,13 +47,14 @@ def read_file(
     try:
         before = _stamp(path)
         try:
-            content = decoders.call(_content, path)
-            if photos.has_vector(db, content, kind):
+            # Only a file of a known size can be a copy or a move, which needs no decoding.
+            content = photos.any_of_size(db, before[0]) and decoders.call(_content, path)
+            if content and photos.has_vector(db, content, kind):
                 reading = Reading(file, content)
             else:
                 fresh = abs(time.time() - before[1] / 1e9) < _UNFINISHED_SECONDS
-                new = decoders.call(_decode, path, before[0], fresh, steps, not kind.only_exact)
-                reading = Reading(file, content, new) if new else Reading(file)
+                found = decoders.call(_read, path, before[0], fresh, steps, not kind.only_exact)
+                reading = Reading(file, *found)
         except ImageError as error:
             reading = Reading(file, error=error)
         return reading if _stamp(path) == before else Reading(file)
@@ -66,18 +68,23 @@ def _stamp(path: Path) -> tuple[int, int, int]:
     return stamp_of(path.stat())
 
 
-def _content(path: Path) -> bytes:
-    with open_file(path) as (stream, _):  # Which refuses a video after its first bytes.
+def _content(source: Path | bytes) -> bytes:
+    with open_file(source) as (stream, _):  # Which refuses a video after its first bytes.
         return photos.content_of(stream)
 
 
-def _decode(
+def _read(
     path: Path, size: int, fresh: bool, steps: Preprocessing, reduced: bool
-) -> NewPhoto | None:
-    picture = open_image(path, steps.size, reduced=reduced)
+) -> tuple[bytes, NewPhoto] | tuple[()]:
+    source: Path | bytes = path
+    if size <= _LARGEST_HELD:
+        with open_file(path) as (stream, _):
+            source = stream.read()
+    picture = open_image(source, steps.size, reduced=reduced)
     if picture.missing > _UNFINISHED_SHARE and fresh:
-        return None
+        return ()
     details = details_of(picture, path)
     taken = calendar.timegm(details.taken.timetuple())
     facts = photos.Facts(size, taken, details.camera, details.format, details.width, details.height)
-    return NewPhoto(facts, thumbnail_of(picture), picture.pixels(steps), not picture.reduced)
+    new = NewPhoto(facts, thumbnail_of(picture), picture.pixels(steps), not picture.reduced)
+    return _content(source), new

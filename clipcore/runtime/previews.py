@@ -21,7 +21,7 @@ def thumbnail(source: Path | bytes) -> bytes:
 
 def preview(source: Path | bytes) -> bytes:
     """Call it through `Decoders`."""
-    picture = open_image(source, _PREVIEW_LONG_SIDE // 3, reduced=True)
+    picture = open_image(source, _PREVIEW_LONG_SIDE // 2, reduced=True)
     return _jpeg(picture.fitted(_PREVIEW_LONG_SIDE), quality=92)
 
 

@@ -18,8 +18,8 @@ from clipcore.runtime.ranges import Ranges
 
 M = TypeVar("M", bound=nn.Module)
 
-_SMOOTHING = 0.75  # How much of a channel's spread moves from its inputs to its weights.
-_HEADROOM = 1.1  # Clipping a value costs far more than a slightly coarser grid.
+_SMOOTHING = 0.85  # How much of a channel's spread moves from its inputs to its weights.
+_HEADROOM, _HIDDEN_HEADROOM = 1.1, 1.25  # Clipping a value costs more than a coarser grid.
 _WIDE_CHANNELS = 64
 _LOWEST_ACTIVATION = -0.28
 _QUICK_GELU_GAIN = 1.702  # Quick GELU is swish, of an input that is this much larger.
@@ -104,7 +104,7 @@ def _through_bytes(
     _, high, mean = hidden
     order, count = high.argsort(descending=True), min(_WIDE_CHANNELS, len(high) // 4)
     wide, narrow = order[:count], order[count:].sort().values
-    step = (max(float(high[narrow].max()), 0) - _LOWEST_ACTIVATION) / 254
+    step = (_HIDDEN_HEADROOM * max(float(high[narrow].max()), 0) - _LOWEST_ACTIVATION) / 254
     zero = -int(_LOWEST_ACTIVATION // step)
     weight = down.index_select(1, narrow).mul_(step)
     second = _Layer(weight, bias - weight.sum(1) * zero, mean[narrow] / step + zero)
