@@ -84,7 +84,10 @@ def time_indexing(ours, others, folder, args):
     with tempfile.TemporaryDirectory() as root:
 
         def own(files):
-            with tempfile.TemporaryDirectory() as home, clipcore.Library(ours, folder=home) as library:
+            with (
+                tempfile.TemporaryDirectory() as home,
+                clipcore.Library(ours, folder=home) as library,
+            ):
                 assert library.index(root).encoded == len(files)
 
         files = distinct_copies(folder, args.count, root)

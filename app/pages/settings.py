@@ -15,9 +15,9 @@ from app.widgets.model_picker import ModelPicker
 from clipcore.units import memory_text
 
 _PRECISIONS = {
-    "auto": "Automatic",
-    "exact": "Exact",
-    "fast": "Fast: reads large JPEGs at reduced size",
+    "auto": "Automatic: fast for indexing and large batches",
+    "exact": "Exact: about half the speed",
+    "fast": "Fast: even for a few images",
     "float32": "Float32: slowest, for comparing with other tools",
 }
 _THEMES = {"system": "Same as the system", "light": "Light", "dark": "Dark"}

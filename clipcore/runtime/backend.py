@@ -32,7 +32,6 @@ class Backend:
             packed.pack(self.network)
         if on_cpu:
             _keep_freed_memory()
-        # Batches on a CPU gain little past a few images, and a typed label waits for one.
         self.image_batch, self.text_batch = (
             (IMAGES_PER_STREAM * streams.count(), 16) if on_cpu else (64, 256)
         )

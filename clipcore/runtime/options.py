@@ -7,7 +7,7 @@ from clipcore.errors import UsageError
 from clipcore.model.preprocessing import Preprocessing
 
 PRECISIONS = ("auto", "exact", "fast", "float32")
-IMAGES_PER_STREAM = 4  # In a CPU's batch.
+IMAGES_PER_STREAM = 16  # In a CPU's batch, at whose end its streams wait for each other.
 LARGE_BATCH = 64  # From this many images, `auto` is fast. Fewer would not repay setting that up.
 
 

@@ -176,7 +176,7 @@ def test_an_image_is_encoded_once_unless_its_file_changes(tiny_user, tmp_path, m
     user.wait(lambda: user.bar_labels == ["cat"] and not user.session.encoding)
     before, model, calls = user.bars[0].cosine, user.desk.models.model, []
     encode = model.encode_pixels
-    monkeypatch.setattr(model, "encode_pixels", lambda x: calls.append(len(x)) or encode(x))
+    monkeypatch.setattr(model, "encode_pixels", lambda *a: calls.append(len(a[0])) or encode(*a))
 
     user.press(Key.Key_N, CONTROL)
     user.wait(user.page.empty.isVisible)

@@ -140,7 +140,7 @@ def test_a_file_that_crashes_or_hangs_a_decoder_is_named(library, root, monkeypa
     call = decoders.Decoders.call
 
     def faulty(self, function, path, *rest):
-        bad = function is reading._decode and path.name == "b.jpg"
+        bad = function is reading._read and path.name == "b.jpg"
         return call(self, *fault) if bad else call(self, function, path, *rest)
 
     monkeypatch.setattr(decoders, "SECONDS_PER_FILE", 2)

@@ -37,7 +37,7 @@ def test_decoding_runs_only_a_little_ahead(tiny):
     stream = tiny.stream_images(ROCKET for _ in taken)
     next(filter(None, stream))
     stream.close()
-    assert tiny.info.batch_size < next(taken) < 30
+    assert tiny.info.batch_size < next(taken) < 2 * tiny.info.batch_size + 18
 
 
 def test_a_relative_path_follows_the_callers_folder(tiny, monkeypatch):
