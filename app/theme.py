@@ -104,8 +104,8 @@ def apply(theme: str) -> None:
     ):
         for each in roles:
             palette.setColor(each, QColor(colour))
-    palette.setColor(QPalette.ColorGroup.Disabled, role.Text, QColor(chosen.outline))
+    palette.setColor(QPalette.ColorGroup.Disabled, role.Text, QColor(chosen.muted))
     application.setPalette(palette)
     style = Template(resource("style.qss").read_text("utf-8"))
-    pictures = {name: resource(f"{name}.svg").as_posix() for name in ("chevron", "tick")}
+    pictures = {file.stem: file.as_posix() for file in resource("").glob("*.svg")}
     application.setStyleSheet(style.substitute(asdict(chosen), **pictures))

@@ -96,7 +96,7 @@ class PromptsPage(QWidget):
             self.save_as()
 
     def save_as(self) -> None:
-        suggestion = self._desk.document.file or Path.home() / "classifier.json"
+        suggestion = self._desk.document.file or Path("classifier.json")
         if path := pickers.new_file(self, "Save the classifier", pickers.CLASSIFIERS, suggestion):
             self._desk.document.save(path)
 

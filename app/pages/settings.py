@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QComboBox, QLayout, QScrollArea, QWidget
 
 from app.state.desk import Desk
 from app.state.models import Choice, Loading
-from app.widgets.basics import Choices, column, panel, row, text
+from app.widgets.basics import Choices, column, form, panel, row, text
 from app.widgets.disk_use import DiskUse
 from app.widgets.model_picker import ModelPicker
 from clipcore.units import memory_text
@@ -41,13 +41,15 @@ class SettingsPage(QScrollArea):
         )
         self.theme.activated.connect(lambda: use_theme(self.theme.currentData()))
 
-        hardware = _form({"Device": self.device, "Precision": self.precision})
+        for box in (self.device, self.precision, self.theme):
+            box.setMaximumWidth(420)
+        hardware = form({"Device": self.device, "Precision": self.precision})
         cards = column(
             text("Settings", "title"),
             _card("Model", self.picker),
             _card("Hardware", hardware, self.running, self.gpu_note),
             _card("Disk use", self.disk),
-            _card("Appearance", _form({"Theme": self.theme})),
+            _card("Appearance", form({"Theme": self.theme})),
             None,
             gap=14,
         )
@@ -103,17 +105,6 @@ def _fill(box: QComboBox, titles: dict[str, str], current: str) -> None:
             box.addItem(title, value)
     if not box.view().isVisible():
         box.setCurrentIndex(box.findData(current))
-
-
-def _form(fields: dict[str, QWidget]) -> QFormLayout:
-    form = QFormLayout(verticalSpacing=8)
-    for title, field in fields.items():
-        label = text(title)
-        label.setFixedSize(90, 32)
-        label.setBuddy(field)
-        field.setMaximumWidth(420)
-        form.addRow(label, field)
-    return form
 
 
 def _card(title: str, *parts: QWidget | QLayout) -> QWidget:

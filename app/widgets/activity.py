@@ -18,10 +18,10 @@ class Activity(QWidget):
         super().__init__(minimumHeight=32)
         self._desk = desk
         self.summary, self._progress = OneLine("muted"), Progress("Progress")
-        self._progress.setFixedWidth(160)
+        self._progress.setFixedWidth(80)
         self.cancel = button("Cancel", desk.session.stop)
         self.resume = button("Resume", desk.session.resume)
-        layout = row(self.summary, self._progress, self.cancel, self.resume, gap=12)
+        layout = row(self.summary, self._progress, self.cancel, self.resume, gap=8)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         desk.session.progressed.connect(self._refresh)

@@ -1,7 +1,7 @@
 """Builds the plain controls, all in one style."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QRect, Qt
@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
     QComboBox,
+    QFormLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -110,15 +111,20 @@ def switch(title: str, action: Callable[[bool], object]) -> QCheckBox:
     return control
 
 
-def share_undo(field: QWidget, when: Callable[[], bool] = lambda: True) -> None:
-    """Leave the keys for undo and redo to the window, which a text field would keep."""
+def share_keys(field: QWidget, undo: Callable[[], bool] = lambda: True) -> None:
+    """Leave to the window the keys that a text field would keep.
+
+    Those are undo and redo while `undo` says so, and on X11 the Ctrl+D and Ctrl+E of Emacs.
+    """
 
     class Filter(QObject):
         def eventFilter(self, _: QObject, event: QEvent) -> bool:
             if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
                 return False
-            keys = QKeySequence.StandardKey
-            return (event.matches(keys.Undo) or event.matches(keys.Redo)) and when()
+            keys, pressed = QKeySequence.StandardKey, QKeySequence(event.keyCombination())
+            if event.matches(keys.Undo) or event.matches(keys.Redo):
+                return undo()
+            return pressed.toString() in ("Ctrl+D", "Ctrl+E")
 
     field.installEventFilter(Filter(field))
 
@@ -166,6 +172,18 @@ def column(*parts: Part, margin: int = 0, gap: int = 8) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, margin, gap)
 
 
+def form(fields: Mapping[str, QWidget | QLayout]) -> QFormLayout:
+    layout = QFormLayout(verticalSpacing=8)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for title, field in fields.items():
+        label = text(title)
+        label.setFixedSize(90, 32)
+        layout.addRow(label, field)
+        if isinstance(field, QWidget):
+            label.setBuddy(field)
+    return layout
+
+
 def panel(layout: QLayout, name: str = "") -> QWidget:
     """A widget around a layout. `name` picks a style in style.qss."""
     widget = QWidget()
@@ -186,8 +204,9 @@ def draw_text(
     content: str,
     colour: str,
     align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
+    cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
 ) -> None:
-    short = painter.fontMetrics().elidedText(content, Qt.TextElideMode.ElideRight, area.width())
+    short = painter.fontMetrics().elidedText(content, cut, area.width())
     painter.setPen(QColor(colour))
     painter.drawText(area, align | Qt.AlignmentFlag.AlignVCenter, short)
 

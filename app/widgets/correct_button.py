@@ -21,6 +21,9 @@ def correct_button(desk: Desk) -> QPushButton:
                 add_item(menu, score.label, partial(answer, score.label))
             menu.addSeparator()
             add_item(menu, NONE_OF_THESE, partial(answer, None))
+        else:
+            why = "This image is not scored yet" if ranking.scorer else "Type some labels first"
+            menu.addAction(why).setEnabled(False)
 
     control = menu_button("This is", fill)
     control.setToolTip("Teach the classifier with this image. Undo takes it back.")

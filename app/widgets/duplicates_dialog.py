@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
@@ -37,7 +37,7 @@ class _Groups(TileView):
     def __init__(self, cards: Cards) -> None:
         super().__init__("Duplicates")
         self.keepers, self._cards = Keepers([]), cards
-        self.set_cell_size(200)
+        self.set_cell_size(180)
         self.doubleClicked.connect(lambda: self.toggled.emit())
 
     def heading(self, section: int) -> Heading:
@@ -78,7 +78,7 @@ class _Groups(TileView):
 class DuplicatesDialog(JobDialog):
     def __init__(self, organizer: Organizer, cards: Cards, parent: QWidget) -> None:
         super().__init__("Duplicates", organizer, parent)
-        self.resize(940, 720)
+        self.resize(QSize(940, 720).boundedTo(parent.size()))
         self._undoable: int | None = None
         self.grid, self.left, self.detail = (
             _Groups(cards),

@@ -4,8 +4,9 @@ from datetime import date
 from pathlib import Path
 
 from PySide6.QtCore import QDate
-from PySide6.QtWidgets import QDateEdit, QFileDialog, QWidget
+from PySide6.QtWidgets import QDateEdit, QWidget
 
+from app import pickers
 from app.state.desk import Desk
 from app.widgets.basics import Choices, panel, row, showable, text
 
@@ -66,8 +67,8 @@ class Filters(QWidget):
         folder = self.folder.value
         if folder == _OTHER:
             start = self._overview.status.folders[0].path
-            folder = QFileDialog.getExistingDirectory(self, "Search in a folder", showable(start))
-            folder = folder if self._is_known(folder) else None
+            chosen = pickers.folder(self, "Search in a folder", start)
+            folder = str(chosen) if chosen and self._is_known(str(chosen)) else None
         self._search.change(folder=folder)
         self._refresh()
 

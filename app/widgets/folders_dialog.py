@@ -5,16 +5,17 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QScrollArea, QWidget
+from PySide6.QtWidgets import QDialog, QScrollArea, QWidget
 
+from app import pickers
 from app.state.desk import Desk
 from app.widgets.basics import OneLine, button, column, confirm, panel, row, showable, text, tooltip
 from clipcore.library.views import Folder
 
 
 def add_folder(parent: QWidget, desk: Desk) -> None:
-    if path := QFileDialog.getExistingDirectory(parent, "Add a folder to the library"):
-        desk.indexer.add_folder(path)
+    if path := pickers.folder(parent, "Add a folder to the library"):
+        desk.indexer.add_folder(str(path))
 
 
 class FoldersDialog(QDialog):
@@ -27,7 +28,7 @@ class FoldersDialog(QDialog):
         self._list = QScrollArea(widgetResizable=True)
         self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.problem = text(role="warning", wrap=True)
-        note = text("ClipDesk reads these folders, and never changes them.", "muted")
+        note = text("Indexing only reads these folders.", "muted")
         add = button("Add a folder…", lambda: add_folder(self, desk), role="primary")
         bottom = row(add, None, button("Close", self.accept))
         title = text("Library folders", "heading")
@@ -58,14 +59,14 @@ class FoldersDialog(QDialog):
         return panel(column(*lines, margin=10, gap=4), "card")
 
     def _exclude(self, root: str) -> None:
-        path = QFileDialog.getExistingDirectory(self, "Exclude a subfolder", showable(root))
-        if path and Path(root) in Path(path).parents:
-            self._erase(path, "Exclude")
+        path = pickers.folder(self, "Exclude a subfolder", root)
+        if path and Path(root) in path.parents:
+            self._erase(str(path), "Exclude")
         elif path:
             self.problem.setText(showable(f"Choose a folder inside {root}."))
 
     def _relocate(self, root: str) -> None:
-        if path := QFileDialog.getExistingDirectory(self, "Choose the folder's new place"):
+        if path := pickers.folder(self, "Choose the folder's new place"):
             self._desk.indexer.change(lambda library: library.relocate_folder(root, path))
 
     def _erase(self, path: str, verb: str) -> None:

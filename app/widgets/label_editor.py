@@ -17,7 +17,7 @@ from app.widgets.basics import (
     column,
     panel,
     row,
-    share_undo,
+    share_keys,
     showable,
     switch,
     text,
@@ -94,8 +94,8 @@ class LabelEditor(QWidget):
         self.synonyms.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 26)
         for field in (self.name, self.synonyms, self.synonyms.viewport()):
             field.setAcceptDrops(False)
-        share_undo(self.synonyms)
-        share_undo(self.name, when=lambda: not self.name.isModified())
+        share_keys(self.synonyms)
+        share_keys(self.name, undo=lambda: not self.name.isModified())
         self.examples = _Examples(desk)
         self.add = button("Add examples…", self._add_examples, "image-plus")
         self.remove = button("Remove", self.examples.remove_current, role="quiet")

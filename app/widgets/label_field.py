@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from app import drops, theme
 from app.state.labels import Labels
-from app.widgets.basics import share_undo
+from app.widgets.basics import share_keys
 from clipcore.zeroshot.labels import quoted, split_typed
 
 
@@ -23,7 +23,7 @@ class LabelField(QLineEdit):
         self.setPlaceholderText("Type labels, such as: cat, dog, bird")
         self.addAction(theme.icon("tag-outline"), QLineEdit.ActionPosition.LeadingPosition)
         self.setAcceptDrops(False)  # The window takes every drop.
-        share_undo(self, when=lambda: not self.text())
+        share_keys(self, undo=lambda: not self.text())
         labels.cleared.connect(self.clear)
         self.textEdited.connect(self._take)
         self.returnPressed.connect(lambda: self._take(f"{self.text()}\n"))

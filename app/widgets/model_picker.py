@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QWidget
 
+from app import pickers
 from app.state.computer import Computer
-from app.widgets.basics import OneLine, button, column, row, showable, tab_to, text
+from app.widgets.basics import OneLine, button, column, restyle, row, showable, tab_to, text
 from clipcore.checkpoints.catalogue import ListedModel
 from clipcore.units import size_text
 
@@ -49,9 +50,7 @@ class ModelPicker(QWidget):
             in_use = model.name == self._current and model.downloaded
             control.setText("Selected" if in_use else "Use" if model.downloaded else "Download")
             control.setAccessibleName(f"{control.text()}: {model.title}")
-            if control.property("role") != (role := "primary" if in_use else ""):
-                control.setProperty("role", role)
-                control.style().polish(control)
+            restyle(control, "role", "primary" if in_use else "")
         self._other.setText(showable(f"Selected: {self._current}"))
         self._other.setVisible(bool(listed) and self._current not in self.buttons)
 
@@ -78,6 +77,6 @@ class ModelPicker(QWidget):
             self._choose(name)
 
     def _browse(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Choose a model's folder"):
-            self.name.setText(folder)
-            self._choose(folder)
+        if folder := pickers.folder(self, "Choose a model's folder"):
+            self.name.setText(str(folder))
+            self._load_typed()

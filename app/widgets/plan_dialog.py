@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
 from app import pickers
 from app.state.organizer import Organizer, Results, Scope
-from app.widgets.basics import Choices, button, panel, row, text
+from app.widgets.basics import Choices, button, form, panel, row, text
 from app.widgets.job_dialog import JobDialog
 from app.widgets.text_table import TextTable
 from clipcore.errors import UsageError
@@ -50,17 +50,13 @@ class PlanDialog(JobDialog):
         self.name, self.target = QLineEdit(scopes[0].query or ""), QLineEdit()
         self.target.setPlaceholderText("The folder to fill")
         self.browse = button("Choose…", self._browse, "folder-outline")
-        form = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
-        form.setContentsMargins(0, 0, 0, 0)
-        form.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        form.addRow("Photos", self.scope)
+        fields: dict[str, QWidget | QLayout] = {"Photos": self.scope}
         if scopes[0].query is not None:
-            form.addRow("Subfolder" if sorting else "Keyword", self.name)
+            fields["Subfolder" if sorting else "Keyword"] = self.name
         if sorting:
             self.target.setAccessibleName("Into")
-            form.addRow("Into", row(self.target, self.browse))
-            form.addRow("How", self.mode)
-        self._options, self.table = panel(form), TextTable("Preview")
+            fields |= {"Into": row(self.target, self.browse), "How": self.mode}
+        self._options, self.table = panel(form(fields)), TextTable("Preview")
         self.confirm = button("", self._apply, role="primary")
         self.undo = button("Undo", self._undo, "undo")
         for control in (self.browse, self.confirm, self.dismiss, self.undo):

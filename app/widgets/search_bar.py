@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from app import drops, theme
 from app.state.search import Search
-from app.widgets.basics import button, column, panel, row, showable
+from app.widgets.basics import button, column, panel, row, share_keys, showable
 from clipcore.library.query import split_negation
 from clipcore.runtime.pipeline import ImageSource
 from clipcore.zeroshot.labels import MAX_LABEL_LENGTH, parse_labels
@@ -24,6 +25,7 @@ class _Field(QLineEdit):
         self.setAcceptDrops(False)
         self.addAction(theme.icon(icon), QLineEdit.ActionPosition.LeadingPosition)
         self._paste_image = paste_image
+        share_keys(self, undo=lambda: False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         pasting = event.matches(QKeySequence.StandardKey.Paste)
@@ -60,6 +62,14 @@ class SearchBar(QWidget):
         self.examples.setAccessibleName(f"Remove the example {showable(name)}{more}")
         self._search.change(like=tuple(images))
         self._show_extras()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.words.clear()
+            self.avoid.clear()
+            self.set_examples([], "")
+        else:
+            super().keyPressEvent(event)
 
     def _change(self) -> None:
         self._search.change(text=self.words.text(), avoid=tuple(parse_labels(self.avoid.text())))

@@ -1,11 +1,13 @@
-"""Lists the files that the library skipped, by reason."""
+"""Lists the files that the library skipped, each with its reason."""
 
-from PySide6.QtCore import QStringListModel, Qt
+from collections import Counter
+
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDialog, QListView, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from app.state.desk import Desk
 from app.widgets.basics import Choices, button, column, row, showable, text
+from app.widgets.text_table import TextTable
 from clipcore.library.library import Library
 from clipcore.library.views import Skipped
 
@@ -14,44 +16,41 @@ class SkippedDialog(QDialog):
     def __init__(self, desk: Desk, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Skipped files")
-        self.resize(720, 420)
+        self.resize(860, 480)
         self._desk = desk
-        self._groups: list[list[str]] = []
-        self.reasons, self.paths = Choices("Reason"), QStringListModel(self)
+        self._groups: dict[str, list[Skipped]] = {}
+        self.reasons, self.table = Choices("Reason"), TextTable("Files")
         self.reasons.currentIndexChanged.connect(self._show_group)
-        view = QListView(uniformItemSizes=True, layoutMode=QListView.LayoutMode.Batched)
-        view.setObjectName("card")
-        view.setAccessibleName("Files")
-        view.setModel(self.paths)
-        view.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
-        view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         note = text("A skipped file is read again when it changes.", "muted")
         bottom = row(button("Try them all again", self._retry), None, button("Close", self.accept))
         title = text("Skipped files", "heading")
-        self.setLayout(column(title, note, self.reasons, view, bottom, margin=16))
+        self.setLayout(column(title, note, self.reasons, self.table, bottom, margin=16))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._desk.overview.list_skipped(self._take)
 
     def _take(self, files: list[Skipped]) -> None:
-        groups: dict[str, list[str]] = {}
+        # One damaged photo matters more than a thousand sidecars, so rare reasons come first.
+        counts = Counter(file.reason for file in files)
+        files = sorted(files, key=lambda file: (counts[file.reason], file.reason))
+        self._groups = {"all reasons": files}
         for file in files:
-            groups.setdefault(file.reason, []).append(file.path)
+            self._groups.setdefault(file.reason, []).append(file)
         self.reasons.clear()
-        self._groups = list(groups.values())
         self.reasons.addItems(
-            [
-                showable(f"{why[:1].upper()}{why[1:]}  ({len(paths):,})")
-                for why, paths in groups.items()
-            ]
+            [f"{_sentence(why)}  ({len(group):,})" for why, group in self._groups.items()]
         )
 
     def _show_group(self, index: int) -> None:
-        self.paths.setStringList(
-            [showable(path) for path in self._groups[index]] if index >= 0 else []
+        files = list(self._groups.values())[index]
+        self.table.show_rows(
+            ("File", "Why"), len(files), lambda at: (files[at].path, _sentence(files[at].reason))
         )
 
     def _retry(self) -> None:
         self._desk.indexer.change(Library.retry_skipped)
         self.accept()
+
+
+def _sentence(reason: str) -> str:
+    return showable(reason[:1].upper() + reason[1:])

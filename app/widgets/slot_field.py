@@ -15,11 +15,12 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QTextEdit
 
 from app import theme
-from app.widgets.basics import draw_rounded, draw_text, share_undo, showable
+from app.widgets.basics import draw_rounded, draw_text, share_keys, showable
 from clipcore.zeroshot.templates import SLOT
 
 _CHIP = "\ufffc"  # What Qt puts in the text for a picture.
 _CHIP_URL = "clipdesk:slot"
+_ONE_LINE = 32
 
 
 class SlotField(QTextEdit):
@@ -38,11 +39,13 @@ class SlotField(QTextEdit):
         self.viewport().setAcceptDrops(False)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._filling = False
-        share_undo(self)
+        share_keys(self)
         self._draw_chip()
-        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        # Queued, since a layout that is resizing this field would miss its new height.
+        resized = self.document().documentLayout().documentSizeChanged
+        resized.connect(self._fit, Qt.ConnectionType.QueuedConnection)
         self.textChanged.connect(self._take_edit)
-        self._fit()
+        self.setFixedHeight(_ONE_LINE)
 
     @property
     def template(self) -> str:
@@ -116,7 +119,7 @@ class SlotField(QTextEdit):
         self.edited.emit(self.template)
 
     def _fit(self) -> None:
-        self.setFixedHeight(max(32, math.ceil(self.document().size().height()) + 6))
+        self.setFixedHeight(max(_ONE_LINE, math.ceil(self.document().size().height()) + 6))
 
     def _chip_size(self) -> QSize:
         return QSize(

@@ -14,7 +14,7 @@ from app.widgets.basics import (
     column,
     restyle,
     row,
-    share_undo,
+    share_keys,
     showable,
     switch,
     text,
@@ -58,7 +58,7 @@ class _Weight(QDoubleSpinBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setFixedSize(self.fontMetrics().horizontalAdvance("× 00.00") + 12, 32)
         self.setKeyboardTracking(False)
-        share_undo(self)
+        share_keys(self)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # Scrolling past a weight must not change it.

@@ -74,7 +74,9 @@ def paint_tile(painter: QPainter, cell: QRect, tile: Tile, *, focused: bool) -> 
     caption = QRect(square.left() + 2, square.bottom() + 3, side - 4, CAPTION_HEIGHT - 2)
     draw_text(painter, caption, tile.figure, colours.text, Qt.AlignmentFlag.AlignRight)
     caption.adjust(0, 0, -metrics.horizontalAdvance(f" {tile.figure}"), 0)
-    draw_text(painter, caption, showable(tile.name), colours.muted)
+    draw_text(
+        painter, caption, showable(tile.name), colours.muted, cut=Qt.TextElideMode.ElideMiddle
+    )
 
 
 def _rounded(tile: Tile, side: int, ratio: float) -> QPixmap:
