@@ -12,6 +12,7 @@ from app.widgets.basics import (
     button,
     close_button,
     column,
+    panel,
     restyle,
     row,
     share_keys,
@@ -84,7 +85,8 @@ class TemplateRow(QFrame):
         notes = column(self.preview, problem, self.removal, gap=1)
         notes.setContentsMargins(56, 0, 8, 0)
         controls = row(self.handle, self.enabled, self.field, self.weight, self.remove, gap=4)
-        self.setLayout(column(controls, notes, margin=4, gap=3))
+        # In panels, since Qt squeezes a bare layout that has wrapped text below it.
+        self.setLayout(column(panel(controls), panel(notes), margin=4, gap=3))
         self.field.edited.connect(lambda new: edit(lambda now: replace(now, text=new), "text"))
         self.weight.valueChanged.connect(
             lambda new: edit(lambda now: replace(now, weight=new), "weight")
