@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from importlib.resources import files
 
 import numpy as np
-import simsimd
 
 from clipcore.runtime.model import Model, Vectors
 from clipcore.zeroshot.labels import parse_labels
@@ -66,5 +65,6 @@ class Background:
         return np.column_stack([scores.mean(axis=1), deviation])
 
     def _scores(self, images: Vectors) -> Vectors:
-        # Outside BLAS, whose threads would go on spinning on the cores that the model needs.
-        return np.asarray(simsimd.cdist(images, self._vectors, "dot", out_dtype="float32"))
+        # A matrix product's threads would go on spinning on the cores that the model needs, and
+        # simsimd sets OpenMP's number of threads, which is torch's too.
+        return np.vecdot(images[:, None], self._vectors)

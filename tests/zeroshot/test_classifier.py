@@ -3,6 +3,7 @@ from pathlib import Path
 import clipcore.resources
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
@@ -40,6 +41,16 @@ def test_scores_are_cosines_to_the_mean_prompt_with_their_softmax(tiny):
     for score, (cosine, probability, label) in zip(result.scores, expected, strict=True):
         assert score.label == label
         assert (score.cosine, score.probability) == pytest.approx((cosine, probability), abs=1e-5)
+
+
+def test_scoring_leaves_the_model_its_threads(tiny):
+    threads = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        clipcore.Classifier("cat").encode(tiny).scores(tiny.encode_texts(["a cat"])[0])
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(threads)
 
 
 @pytest.mark.parametrize(("labels", "template"), [(" ,", "{}"), ("cat", "a"), ("cat", "{} {}")])
