@@ -106,7 +106,7 @@ class Searcher:
         context = model.info.context
         warn_too_long([t for t, count in zip(texts, counts, strict=True) if count > context], model)
         if texts:
-            self._background = self._background or Background(model)
+            self._background = self._background or background.background_of(model)
         example = None
         if query.like:
             example = np.sum(self._example_vectors(query.like, model), axis=0)

@@ -53,6 +53,7 @@ class LocalModel(Model):
             batch_size=backend.image_batch,
             text_batch_size=backend.text_batch,
             has_int8=backend.is_packed and not (self._fast and self._fast.given_up),
+            match_cosine=checkpoint.match_cosine,
         )
 
     def vector_kind(self) -> VectorKind:

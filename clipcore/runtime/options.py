@@ -46,6 +46,7 @@ class ModelInfo:
     batch_size: int
     text_batch_size: int
     has_int8: bool  # Whether a fast encoding may differ from an exact one.
+    match_cosine: float | None  # From which a text fits an image, if trained from scratch.
 
     @property
     def interactive_batch_size(self) -> int:

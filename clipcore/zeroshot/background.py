@@ -1,10 +1,12 @@
 """Tells a photo's score for a text from the scores that it gives any text by chance.
 
-This needs no calibration of the model's own, so one rule serves CLIP and SigLIP.
+This needs no calibration of the model's own, so one rule serves CLIP and SigLIP. A model that was
+trained from scratch knows no everyday subjects, so it brings a line of its own.
 """
 
 from collections.abc import Iterator
 from importlib.resources import files
+from typing import Protocol
 
 import numpy as np
 
@@ -17,6 +19,7 @@ _SAME_TOWER = 0.999
 _TEXTS_PER_STEP = 8
 # A photo's chance scores deviate by about this share of the vectors' own spread.
 _USUAL_DEVIATION = 0.048
+_DEVIATIONS_ABOVE_LINE = 4  # Up to a cosine of 1, which is then the top of the window's slider.
 
 
 def background_prompts() -> list[str]:
@@ -27,8 +30,9 @@ def background_prompts() -> list[str]:
 
 
 def warm_up(model: Model) -> Iterator[None]:
-    """Encode the prompts in small steps, which a first `Background` would do in one."""
-    prompts = background_prompts() if _shipped(model) is None else []
+    """Encode the prompts in small steps, which `background_of` would do in one."""
+    needed = model.info.match_cosine is None and _shipped(model) is None
+    prompts = background_prompts() if needed else []
     for start in range(0, len(prompts), _TEXTS_PER_STEP):
         model.encode_texts(prompts[start : start + _TEXTS_PER_STEP])
         yield
@@ -43,19 +47,50 @@ def _shipped(model: Model) -> Vectors | None:
     return vectors if model.encode_texts(prompts[:1])[0] @ vectors[0] > _SAME_TOWER else None
 
 
-class Background:
+class Background(Protocol):
+    def bar(self, images: Vectors, deviations: float) -> Vectors:
+        """For each of (images, dim), the cosine from which a text matches it."""
+
+    def chance(self, images: Vectors) -> Vectors:
+        """(images, 2): a cosine to measure from, and the size of one deviation."""
+
+    def origin(self, usual: float) -> float:
+        """Where that cosine stands, given the usual threshold."""
+
+
+def background_of(model: Model) -> Background:
+    line = model.info.match_cosine
+    return _Subjects(model) if line is None else _Line(line)
+
+
+class _Line:
+    def __init__(self, cosine: float) -> None:
+        self._cosine = cosine
+
+    def bar(self, images: Vectors, deviations: float) -> Vectors:
+        return np.full(len(images), self._cosine, np.float32)
+
+    def chance(self, images: Vectors) -> Vectors:
+        deviation = max(1 - self._cosine, 0.01) / _DEVIATIONS_ABOVE_LINE
+        return np.full((len(images), 2), (self._cosine, deviation), np.float32)
+
+    def origin(self, usual: float) -> float:
+        return usual
+
+
+class _Subjects:
     def __init__(self, model: Model) -> None:
         shipped = _shipped(model)
         self._vectors = model.encode_texts(background_prompts()) if shipped is None else shipped
         self._usual = np.float32(_USUAL_DEVIATION * np.sqrt(self._vectors.var(axis=0).sum()))
 
     def bar(self, images: Vectors, deviations: float) -> Vectors:
-        """For each of (images, dim), the cosine that stands this far above its chance scores."""
+        """The cosine that stands this far above each image's chance scores."""
         scores = self._scores(images)
         return scores.mean(axis=1) + deviations * scores.std(axis=1)
 
     def chance(self, images: Vectors) -> Vectors:
-        """(images, 2): the mean of each image's chance scores, and their deviation.
+        """The mean of each image's chance scores, and their deviation.
 
         A busy scene fits many subjects a little, and its own deviation would hide the main one.
         So that is drawn halfway to the usual deviation.
@@ -63,6 +98,9 @@ class Background:
         scores = self._scores(images)
         deviation = np.sqrt(scores.std(axis=1) * self._usual) + np.float32(1e-9)
         return np.column_stack([scores.mean(axis=1), deviation])
+
+    def origin(self, usual: float) -> float:
+        return 0
 
     def _scores(self, images: Vectors) -> Vectors:
         # A matrix product's threads would go on spinning on the cores that the model needs, and

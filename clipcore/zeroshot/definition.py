@@ -75,10 +75,13 @@ class Definition:
         return in_use(self.templates) or (Template(SLOT),)
 
     @property
+    def usual_bar(self) -> float:
+        return USUAL_MULTI_LABEL_THRESHOLD if self.multi_label else USUAL_THRESHOLD
+
+    @property
     def bar(self) -> float:
         """The threshold in force."""
-        usual = USUAL_MULTI_LABEL_THRESHOLD if self.multi_label else USUAL_THRESHOLD
-        return usual if self.threshold is None else self.threshold
+        return self.usual_bar if self.threshold is None else self.threshold
 
     @property
     def has_odds(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from clipcore.errors import ClipError, UsageError
 from clipcore.runtime.model import Model, Vectors
-from clipcore.zeroshot.background import Background, warm_up
+from clipcore.zeroshot.background import Background, background_of, warm_up
 from clipcore.zeroshot.definition import Definition, Label
 from clipcore.zeroshot.examples import encode_examples, what_is_needed
 from clipcore.zeroshot.lessons import Lessons
@@ -54,7 +54,7 @@ class Preparer:
         read = yield from self._read(prompts, model)
         if not self._background:
             yield from warm_up(model)
-            self._background = Background(model)
+            self._background = background_of(model)
         yield from self._find_examples(definition, model, forgiving)
 
         shape = (len(templates), len(wordings))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from clipcore.runtime.model import Vectors
 from clipcore.zeroshot.background import Background
-from clipcore.zeroshot.definition import USUAL_MULTI_LABEL_THRESHOLD, Definition
+from clipcore.zeroshot.definition import Definition
 from clipcore.zeroshot.lessons import Lessons
 
 Ids = NDArray[np.intp]
@@ -90,15 +90,16 @@ class Scorer:
         logits = self.scale * cosines
         standing: Vectors = np.divide(cosines - notes[:, :1], notes[:, 1:2])
         alone, taught, learned = self.definition.multi_label, self.taught, notes[:, 2:]
+        usual = self.definition.usual_bar
+        standing += self.background.origin(usual)
         if self.lessons:
             if taught:
                 logits[:, taught] = self.lessons.logits(logits[:, taught], learned)
-                usual = Definition(multi_label=alone).bar
                 like = usual + self.lessons.resemblance(learned, strict=alone)
                 standing[:, taught] = np.maximum(standing[:, taught], like)
             standing[self.lessons.vetoes(learned, taught, len(self.labels))] += _VETOED
         if alone:
-            logits = _LOGITS_PER_DEVIATION * (standing - USUAL_MULTI_LABEL_THRESHOLD)
+            logits = _LOGITS_PER_DEVIATION * (standing - usual)
         return Measures(cosines, logits, standing)
 
     def probabilities(self, logits: Vectors) -> Vectors:

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import clipcore
-from clipcore.checkpoints.checkpoint import Checkpoint
 from clipcore.training.held_out import split
 from clipcore.training.optimiser import Optimiser
 from tests.support import shapes
@@ -34,12 +33,17 @@ def test_it_classifies_fresh_images_zero_shot(trained, tmp_path):
     assert clipcore.evaluate(clipcore.load(out), fresh).top1 > 0.9
 
 
-def test_its_match_cosine_divides_fresh_images(trained, tmp_path):
+def test_it_knows_where_matches_end_in_classification_and_search(trained, tmp_path):
     fresh = shapes.write_folders(tmp_path, 60, seed=2, shapes=["circle"])
-    model, images = clipcore.load(trained[0]), sorted(fresh.glob("*/*"))
-    cosines = model.encode_images(images) @ model.encode_texts(["blue circle"])[0]
-    matching = cosines > Checkpoint(trained[0]).match_cosine
-    assert list(matching) == [image.parent.name == "blue circle" for image in images]
+    model, blue = clipcore.load(trained[0]), set(map(str, fresh.glob("blue circle/*")))
+    for several in (False, True):
+        results = clipcore.Classifier("blue circle", multi_label=several).classify(model, [fresh])
+        assert {result.path for result in results if result.match} == blue
+    with clipcore.Library(model) as library:
+        library.index(fresh)
+        assert {hit.path for hit in library.search("blue circle")} == blue
+        avoiding = library.search("blue circle", avoid=["a blue circle"])
+        assert (len(avoiding), len(library.search("blue circle", avoid=["red circle"]))) == (0, 10)
 
 
 def test_the_folder_holds_the_model_with_its_metrics_and_picture(trained):
