@@ -4,11 +4,13 @@ import logging
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import compress
 from pathlib import Path
 
 from clipcore.errors import ClipError, UsageError
 from clipcore.folders import user_path
 from clipcore.inputs.textfile import read_text
+from clipcore.zeroshot import tables
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +23,8 @@ _SEPARATORS = ",;\t，、；،"
 _CELL = re.compile(rf' *(?:"((?:[^"]|"")*)" *|([^{_SEPARATORS}]*))([{_SEPARATORS}]|$)')
 HEADINGS = ("label", "labels", "class name", "class", "classes", "category", "name")
 _TITLE_ROWS = 5
+_REMARK = re.compile(r'\s*"?(# |sep=.?"?$)')
+_BULLET = re.compile(r"^([-*•]|\d+[.)])\s+")
 
 
 def label_key(label: str) -> str:
@@ -71,9 +75,9 @@ def read_labels(path: str | Path) -> list[str]:
     text = read_text(path, _MAX_FILE_MEGABYTES)
     if re.match(r'\s*(\[\s*["{]|\{\s*")', text):
         raise ClipError(f"{path} looks like JSON. Save the labels one a line.")
-    rows = [row for row in _rows(text) if any(row) and not re.match(r"#\s|```|sep=$", row[0])]
+    lines = ["\n" if _REMARK.match(line) else line for line in tables.lines_of(text)]
     try:
-        labels = distinct_labels(_label_cells(rows, path))
+        labels = distinct_labels(_label_cells(lines, path))
     except UsageError as error:
         raise ClipError(f"{path}: {error}") from error
     if not labels:
@@ -92,18 +96,37 @@ def _rows(text: str) -> list[list[str]]:
     ]
 
 
-def _label_cells(rows: list[list[str]], path: Path) -> list[str]:
-    filled = [[cell for cell in row if cell] for row in rows]
-    for index, row in enumerate(rows[: min(_TITLE_ROWS, len(rows) - 1)]):
-        names, below = [label_key(cell.replace("_", " ")) for cell in row], rows[index + 1 :]
-        # In a plain list, "name" or "class" is as likely a label, and so is any word past the top.
-        headings = HEADINGS if len(filled[index]) > 1 else HEADINGS[: 0 if index else 2]
-        column = next((names.index(name) for name in headings if name in names), None)
-        if column is not None and all(len(other) >= len(filled[index]) for other in below):
-            log.warning("%s: “%s” was taken as the heading of the labels.", path, row[column])
-            return [other[column] for other in below if column < len(other)]
+def _label_cells(lines: list[str], path: Path) -> list[str]:
+    rows = [[cell for row in _rows(line) for cell in row if cell] for line in lines]
+    # A title may be a lone heading too, so a header of several columns goes first.
+    found = sorted(tables.headers(lines, HEADINGS), key=lambda h: sum(map(bool, h.names)) < 2)
+    if not (header := next((each for each in found if _is_header(each, lines, rows)), None)):
+        return _listed(rows, path)
+    column = header.column(HEADINGS)
+    log.warning("%s: “%s” was taken as the heading of the labels.", path, header.names[column])
+    if [name for name in header.names if name] == ["labels"]:  # A line of these may hold several.
+        return _listed(rows[header.line :], path)
+    return [cells[column] for _, cells in tables.whole_rows(lines, header, column, path)]
+
+
+def _is_header(header: tables.Header, lines: list[str], rows: list[list[str]]) -> bool:
+    """In a plain list, "name" or "class" is as likely a label, and so is any word past the top."""
+    above, names = rows[: header.line - 1], [name for name in header.names if name]
+    below = list(compress(lines, rows))[sum(map(bool, above)) + 1 :]
+    if not below or sum(map(bool, above)) >= _TITLE_ROWS:
+        return False
+    if len(names) == 1:
+        return names[0] in HEADINGS[:2] and not (above and above[-1])
+    # A list whose lines hold several labels is ragged.
+    return 2 * sum(line.count(header.separator) >= len(names) - 1 for line in below) > len(below)
+
+
+def _listed(rows: list[list[str]], path: Path) -> list[str]:
+    filled = [row for row in rows if row]
     if len(filled) > 1 and all(_is_numbered(row) for row in filled):
         return [row[1] for row in filled]
+    if len(filled) > 1 and all(_BULLET.match(row[0]) for row in filled):
+        filled = [[_BULLET.sub("", row[0]), *row[1:]] for row in filled]
     if len(filled) > 1 and (split := next((row for row in filled if len(row) > 1), None)):
         log.warning(
             "%s: the line “%s” was read as %d labels. Put quotes around a label that holds a "

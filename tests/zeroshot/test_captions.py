@@ -15,6 +15,8 @@ from clipcore.zeroshot.captions import read_captions
         '\ufeffMy photos\t\r\n\r\nCaption\tFILE\r\n"""Hi"", a cat says"\tin\\a.jpg\r\n\t\r\n',
         'id;file;caption;\n1;in/a.jpg;"""Hi"", a cat says";',
         '"file", "caption"\n"in/a.jpg", """Hi"", a cat says"',
+        '"size, kB",file,caption\n12,in/a.jpg,"""Hi"", a cat says"',
+        '```csv\nfile,caption\nin/a.jpg,"""Hi"", a cat says"\n```',
     ],
 )
 def test_a_captions_file_is_read_as_people_save_it(tmp_path, text):

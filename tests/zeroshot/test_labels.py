@@ -22,11 +22,32 @@ from clipcore.zeroshot import labels
         "Label\ncat\nsea lion\n犬",
         "sep=;\nSurvey 2026;\n\nid;label\n1;cat\n2;sea lion\n3;犬",
         "0,cat\n1,sea lion\n2,犬",
+        "My animals\n\nlabel\ncat\nsea lion\n犬",
+        "Labels\ncat, sea lion, 犬",
+        "Labels;\nid;label\n1;cat\n2;sea lion\n3;犬",
+        "id,label,count\n1,cat,\n2,sea lion,4\n3,犬",
+        '"size, cm",label,note\n40,cat,"on two\nlines"\n200,sea lion,\n60,犬,',
+        "```\n- cat\n- sea lion\n- 犬\n```",
+        "1. cat\n2. sea lion\n3. 犬",
     ],
 )
 def test_a_label_file_is_read_as_people_save_it(tmp_path, text, encoding):
     (tmp_path / "labels").write_bytes(text.encode(encoding))
     assert clipcore.read_labels(tmp_path / "labels") == ["cat", "sea lion", "犬"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id;label;count\n1;cat;2,5\n2;crane, the bird;3",
+        "weight\tlabel\n2,5\tcat\n3\tcrane, the bird",
+        "id,label\n1,cat\n2,crane, the bird",
+        "label\ncat\ncrane, the bird",
+    ],
+)
+def test_only_its_own_separator_divides_a_table(tmp_path, text):
+    (tmp_path / "labels").write_text(text)
+    assert clipcore.read_labels(tmp_path / "labels") == ["cat", "crane, the bird"]
 
 
 @pytest.mark.parametrize(
