@@ -20,9 +20,9 @@ from clipcore.zeroshot.tables import has_columns, read_table
 
 log = logging.getLogger(__name__)
 
-
 _COLUMNS = [heading for heading in HEADINGS if heading != "name"]
 TABLE_SUFFIXES = (".txt", ".csv", ".tsv")
+_SPLITS = {"train", "training", "examples", "val", "valid", "validation", "test", "testing"}
 
 
 def looks_labelled(path: Path) -> bool:
@@ -46,6 +46,11 @@ def _from_folder(folder: Path) -> list[tuple[Path | Unreadable, str]]:
         subfolders = sorted(path for path in folder.iterdir() if path.is_dir())
     except OSError as error:
         raise ClipError(f"{folder} can't be read: {describe(error).lower()}.") from error
+    if len(parts := [path for path in subfolders if path.name.lower() in _SPLITS]) > 1:
+        raise ClipError(
+            f"{folder} is split into “{parts[0].name}” and “{parts[1].name}”, which are no labels. "
+            f"Give one part, such as {parts[0]}."
+        )
     pairs = [
         (image, subfolder.name)
         for subfolder in subfolders

@@ -65,6 +65,14 @@ def test_a_table_of_labels_serves_as_a_folder_does(model, folder, caplog):
         clipcore.evaluate(model, folder / "labels.csv")
 
 
+def test_the_parts_of_a_split_are_not_taken_for_labels(tiny, folder):
+    (folder / "rocket").rename(folder / "train")
+    assert clipcore.evaluate(tiny, folder).images == 4
+    (folder / "coffee").rename(folder / "val")
+    with pytest.raises(clipcore.ClipError, match="is split into “train” and “val”"):
+        clipcore.evaluate(tiny, folder)
+
+
 def test_an_example_is_never_counted(tiny, folder):
     assert clipcore.evaluate(tiny, folder, examples={"cat": CAT}).images == 2
     with pytest.raises(clipcore.ClipError, match="is new to the classifier"):
