@@ -100,6 +100,8 @@ class Tag:
         if _is_absent(path):
             if old is not None:
                 raise Lost("it is no longer there")
+            if _is_absent(step.path):  # A later sort may have taken both.
+                raise Lost("it and its photo have moved, so undo any later move first")
             return None
         seen, now = _plain_file(path), xmp.read(path) or b""
         if now == old:

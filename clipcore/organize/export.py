@@ -130,16 +130,11 @@ def _write_csv(
     def cell(value: object) -> object:
         if isinstance(value, float):
             return f"{value:.6f}".replace(".", "," if comma else ".")
+        if isinstance(value, bool):  # Excel knows TRUE and FALSE only in its own language.
+            return int(value)
         if isinstance(value, list | tuple):
             value = ", ".join(value)
-        # Excel knows TRUE and FALSE only in its own language.
-        return (
-            int(value)
-            if isinstance(value, bool)
-            else as_text(value)
-            if isinstance(value, str)
-            else value
-        )
+        return as_text(value) if isinstance(value, str) else value
 
     first = next(records, None)
     columns = [*(_FOUND if first and "query" in first else _CLASSIFIED)]

@@ -41,6 +41,14 @@ def test_the_history_is_undone_newest_first(sort, tmp_path):
     assert (clipcore.undo(1).done, tree(tmp_path)) == ([], copied)  # These copies are not its own.
 
 
+def test_keywords_that_a_later_move_took_along_are_not_called_undone(sort, photos, tmp_path):
+    before = tree(tmp_path)
+    tagging = clipcore.apply(clipcore.plan_tag([labelled(photos / "b.jpg", "cat")])).operation
+    sort(move=True)
+    assert "undo any later move" in reasons(clipcore.undo(tagging))["b.jpg.xmp"]
+    assert (clipcore.undo().left, clipcore.undo().left, tree(tmp_path)) == ([], [], before)
+
+
 @pytest.mark.parametrize("move", [False, True])
 def test_a_file_that_has_changed_stays_with_its_sidecar(sort, target, move):
     sort(move=move)
