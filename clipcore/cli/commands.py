@@ -9,11 +9,10 @@ from typing import Annotated
 import typer
 
 from clipcore.checkpoints.catalogue import list_models
-from clipcore.checkpoints.hub import DEFAULT_MODEL
 from clipcore.cli import options
-from clipcore.cli.options import Format, classifier_from, labels_from
+from clipcore.cli.options import ClassifierGroup, Format, LabelGroup, ModelGroup, grouped
 from clipcore.cli.output import print_classification, print_records
-from clipcore.cli.progress import load_with_progress, progress_bar
+from clipcore.cli.progress import progress_bar
 from clipcore.errors import ClipError, UsageError
 from clipcore.folders import user_path
 from clipcore.inputs.files import Unreadable
@@ -36,29 +35,21 @@ commands = typer.Typer(
 
 
 @commands.command()
+@grouped
 def classify(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Images and folders.")],
-    labels: options.LabelsOption = None,
-    labels_file: options.LabelsFileOption = None,
-    saved: options.ClassifierOption = None,
-    template: options.TemplateOption = None,
-    examples: options.ExamplesOption = None,
-    multi_label: options.MultiLabelOption = False,
-    threshold: options.ThresholdOption = None,
+    *,
+    labels: ClassifierGroup,
     top: Annotated[int | None, typer.Option(min=1, metavar="K", help="The best K only.")] = None,
-    model: options.ModelOption = DEFAULT_MODEL,
-    device: options.DeviceOption = "auto",
-    precision: options.PrecisionOption = "auto",
+    model: ModelGroup,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Score each image against each label."""
-    classifier = classifier_from(
-        labels, labels_file, saved, template, examples, multi_label, threshold
-    )
+    classifier = labels.classifier()
     images = list(expand_folders(paths))
     if not images:
         raise ClipError(f"There are no images in {', '.join(paths)}.")
-    loaded = load_with_progress(model, device, precision)
+    loaded = model.load()
     failed, unmatched = False, 0
     # On a terminal, the results themselves show the progress.
     with progress_bar("Classifying", hidden=sys.stdout.isatty()) as update:
@@ -79,63 +70,59 @@ def classify(
 
 
 @commands.command("eval")
+@grouped
 def evaluate(
     folder: Annotated[Path | None, typer.Argument(help=_LABELLED)] = None,
     captions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table with columns file and caption.")
     ] = None,
-    labels: options.LabelsOption = None,
-    labels_file: options.LabelsFileOption = None,
-    saved: options.ClassifierOption = None,
-    template: options.TemplateOption = None,
-    examples: options.ExamplesOption = None,
-    _multi_label: options.MultiLabelOption = False,  # Accepted, though ranking has no use for it.
-    model: options.ModelOption = DEFAULT_MODEL,
-    device: options.DeviceOption = "auto",
-    precision: options.PrecisionOption = "auto",
+    *,
+    labels: ClassifierGroup,
+    model: ModelGroup,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Measure accuracy on labelled or captioned images."""
     source = folder or captions
     if not source or (folder and captions):
         raise UsageError("Give either a FOLDER or --captions FILE.")
-    if captions and (labels or labels_file or saved or template or examples):
+    if captions and labels != ClassifierGroup():
         raise UsageError("Captions are read as they are, without labels, templates or examples.")
     if not user_path(source).exists():  # Say so before a download.
         raise ClipError(f"{source} does not exist.")
-    chosen = labels_from(labels, labels_file, saved)
-    loaded = load_with_progress(model, device, precision)
+    # Labels are only ranked, so --multi-label and --threshold change nothing.
+    chosen, templates = labels.read(), labels.template or None
+    loaded = model.load()
     with progress_bar("Encoding") as update:
         result = (
             evaluation.evaluate_captions(loaded, source, progress=update)
             if captions
             else evaluation.evaluate(
-                loaded, source, chosen, template or None, examples=examples, progress=update
+                loaded, source, chosen, templates, examples=labels.examples, progress=update
             )
         )
     _report(result, form)
+    raise typer.Exit(int(bool(result.unreadable)))
 
 
 @commands.command()
+@grouped
 def tune(
     folder: Annotated[Path, typer.Argument(help=_LABELLED)],
-    labels: options.LabelsOption = None,
-    labels_file: options.LabelsFileOption = None,
-    saved: options.ClassifierOption = None,
+    *,
+    labels: LabelGroup,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="For the result.")] = None,
-    model: options.ModelOption = DEFAULT_MODEL,
-    device: options.DeviceOption = "auto",
-    precision: options.PrecisionOption = "auto",
+    model: ModelGroup,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Find the best templates on half of the images, and measure them on the rest."""
-    chosen = labels_from(labels, labels_file, saved)
-    loaded = load_with_progress(model, device, precision)
+    chosen = labels.read()
+    loaded = model.load()
     with progress_bar("Working") as update:
         result = evaluation.find_templates(loaded, folder, chosen, progress=update)
-    if save:
-        result.classifier.save(save, loaded)
     _report(result, form, templates=list(result.classifier.templates))
+    if save:  # After the report, which a name that can't be used must not cost.
+        result.classifier.save(save, loaded)
+    raise typer.Exit(int(bool(result.unreadable)))
 
 
 def _report(result: evaluation.Evaluation | evaluation.Tuned, form: Format, **more: object) -> None:
@@ -148,7 +135,6 @@ def _report(result: evaluation.Evaluation | evaluation.Tuned, form: Format, **mo
         log.error("%s", file)
     record = {k: v for k, v in vars(result).items() if isinstance(v, int | float)} | more
     print_records([record], [(name, shown(name, value)) for name, value in record.items()], form)
-    raise typer.Exit(int(bool(result.unreadable)))
 
 
 @commands.command()

@@ -1,12 +1,19 @@
 """The options that several commands share."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
 from enum import StrEnum
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+from clipcore.checkpoints.hub import DEFAULT_MODEL
+from clipcore.cli import progress
 from clipcore.errors import UsageError
+from clipcore.runtime.model import Model
 from clipcore.zeroshot.classifier import Classifier
 from clipcore.zeroshot.labels import parse_labels, read_labels
 
@@ -25,62 +32,91 @@ ModelOption = Annotated[
 ]
 DeviceOption = Annotated[str, Option("--device", help="auto, cpu, cuda, cuda:N, mps or xpu.")]
 PrecisionOption = Annotated[str, Option("--precision", help="auto, exact, fast or float32.")]
-LabelsOption = Annotated[
-    list[str] | None, Option("--labels", metavar='"cat, dog"', help="Separated by commas.")
-]
-LabelsFileOption = Annotated[
-    Path | None, Option("--labels-file", metavar="FILE", help="One a line, or comma-separated.")
-]
 TemplateOption = Annotated[
     list[str] | None,
     Option("--template", help="A prompt with {} for the label. Repeat it to average several."),
-]
-ClassifierOption = Annotated[
-    Path | None, Option("--classifier", metavar="FILE", help="A saved classifier.")
 ]
 ExamplesOption = Annotated[
     Path | None,
     Option("--examples", metavar="FOLDER", help="Images to learn from, in a subfolder per label."),
 ]
-MultiLabelOption = Annotated[
-    bool, Option("--multi-label", help="Judge each label on its own, so that several can apply.")
-]
-ThresholdOption = Annotated[
-    float | None,
-    Option("--threshold", help="How well a label must fit. Usually 4, or 3 with --multi-label."),
-]
 
 
-def labels_from(
-    typed: list[str] | None, file: Path | None, saved: Path | None
-) -> list[str] | Classifier | None:
-    if sum(map(bool, (typed, file, saved))) > 1:
-        raise UsageError("Give only one of --labels, --labels-file and --classifier.")
-    if saved:
-        return Classifier.load(saved)
-    if file:
-        return read_labels(file)
-    return parse_labels("\n".join(typed)) if typed else None
+@dataclass(frozen=True)
+class ModelGroup:
+    model: ModelOption = DEFAULT_MODEL
+    device: DeviceOption = "auto"
+    precision: PrecisionOption = "auto"
+
+    def load(self) -> Model:
+        return progress.load_with_progress(self.model, self.device, self.precision)
 
 
-def classifier_from(
-    typed: list[str] | None,
-    file: Path | None,
-    saved: Path | None,
-    templates: list[str] | None,
-    examples: Path | None,
-    multi_label: bool,
-    threshold: float | None,
-) -> Classifier:
-    labels = labels_from(typed, file, saved)
-    if labels is None and not examples:
-        raise UsageError(
-            'Give labels, with --labels "cat, dog", --labels-file FILE or --classifier FILE.'
+@dataclass(frozen=True)
+class LabelGroup:
+    labels: Annotated[
+        list[str] | None, Option(metavar='"cat, dog"', help="Separated by commas.")
+    ] = None
+    labels_file: Annotated[
+        Path | None, Option(metavar="FILE", help="One a line, or comma-separated.")
+    ] = None
+    saved: Annotated[
+        Path | None, Option("--classifier", metavar="FILE", help="A saved classifier.")
+    ] = None
+
+    def read(self) -> list[str] | Classifier | None:
+        if sum(map(bool, (self.labels, self.labels_file, self.saved))) > 1:
+            raise UsageError("Give only one of --labels, --labels-file and --classifier.")
+        if self.saved:
+            return Classifier.load(self.saved)
+        if self.labels_file:
+            return read_labels(self.labels_file)
+        return parse_labels("\n".join(self.labels)) if self.labels else None
+
+
+@dataclass(frozen=True)
+class ClassifierGroup(LabelGroup):
+    template: TemplateOption = None
+    examples: ExamplesOption = None
+    multi_label: Annotated[
+        bool, Option("--multi-label", help="Judge each label on its own, so several can apply.")
+    ] = False
+    threshold: Annotated[
+        float | None,
+        Option(help="How well a label must fit. Usually 4, or 2.8 with --multi-label."),
+    ] = None
+
+    def classifier(self) -> Classifier:
+        labels = self.read()
+        if labels is None and not self.examples:
+            raise UsageError(
+                'Give labels, with --labels "cat, dog", --labels-file FILE or --classifier FILE.'
+            )
+        return Classifier(
+            labels.definition if isinstance(labels, Classifier) else labels or (),
+            self.template or None,
+            examples=self.examples,
+            multi_label=self.multi_label or None,
+            threshold=self.threshold,
         )
-    return Classifier(
-        labels.definition if isinstance(labels, Classifier) else labels or (),
-        templates or None,
-        examples=examples,
-        multi_label=multi_label or None,
-        threshold=threshold,
-    )
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """A parameter whose type is a dataclass stands for an option for each of its fields."""
+    own = signature(command).parameters
+    groups = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        command(**given)
+
+    flat = [
+        option.replace(kind=Parameter.KEYWORD_ONLY)
+        for name, each in own.items()
+        for option in (signature(groups[name]).parameters.values() if name in groups else [each])
+    ]
+    run.__signature__ = Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {option.name: option.annotation for option in flat}
+    return run

@@ -4,20 +4,19 @@ import contextlib
 import locale
 import logging
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from clipcore.checkpoints import hub
-from clipcore.checkpoints.hub import DEFAULT_MODEL
 from clipcore.cli import options
 from clipcore.cli.library import NO_FOLDERS, deferred_model, warn_if_uncovered
-from clipcore.cli.options import Format
+from clipcore.cli.options import ClassifierGroup, Format, ModelGroup, grouped
 from clipcore.cli.output import print_records, printable
-from clipcore.cli.progress import load_with_progress, progress_bar
+from clipcore.cli.progress import progress_bar
 from clipcore.errors import ClipError, LibraryError, UsageError
 from clipcore.inputs.files import PassedOver, Unreadable, find_images
 from clipcore.library.library import Library
@@ -45,9 +44,8 @@ class _Source:
 
     paths: list[str] | None
     query: str | None
-    # The LABELS group, in the order that `options.classifier_from` takes it.
-    labels: tuple[Any, ...]
-    model: tuple[str, str, str]
+    labels: ClassifierGroup
+    model: ModelGroup
 
     def results(self, top: int | None = 1) -> list[Result]:
         return self._classified(top) if self.query is None else self._matches(self.query)
@@ -60,12 +58,12 @@ class _Source:
     def _classified(self, top: int | None) -> list[Result]:
         if not self.paths:
             raise UsageError("Give images or folders with labels, or --query TEXT.")
-        classifier = options.classifier_from(*self.labels)
+        classifier = self.labels.classifier()
         # Sidecars and clips are no cause for a warning here, since they go with their photos.
         images = [file for file in find_images(self.paths) if not isinstance(file, PassedOver)]
         if not images:
             raise ClipError(f"There are no images in {', '.join(self.paths)}.")
-        model = load_with_progress(*self.model)
+        model = self.model.load()
         results: list[Result] = []
         with progress_bar("Classifying") as update:
             for result in classifier.stream(model, images, top=top):
@@ -74,11 +72,11 @@ class _Source:
         return results
 
     def _matches(self, query: str) -> list[Result]:
-        if self.paths or any(option is not None and option is not False for option in self.labels):
+        if self.paths or self.labels != ClassifierGroup():
             raise UsageError("--query takes the place of paths and labels. Give one or the other.")
         if not query.strip():  # As from an unset variable, which must not mean every photo.
             raise UsageError("The query is empty.")
-        with Library(deferred_model(*self.model)) as library:
+        with Library(deferred_model(*astuple(self.model))) as library:
             if not library.drives():
                 raise LibraryError(NO_FOLDERS)
             hits = library.search(query)
@@ -89,89 +87,68 @@ class _Source:
 
 
 @commands.command()
+@grouped
 def sort(
     into: Annotated[str, Option(metavar="FOLDER", help="Gets a folder for each label.")],
     paths: Paths = None,
-    labels: options.LabelsOption = None,
-    labels_file: options.LabelsFileOption = None,
-    saved: options.ClassifierOption = None,
-    template: options.TemplateOption = None,
-    examples: options.ExamplesOption = None,
-    multi_label: options.MultiLabelOption = False,
-    threshold: options.ThresholdOption = None,
+    *,
+    labels: ClassifierGroup,
     query: Query = None,
     name: Name = None,
     move: Annotated[bool, Option("--move", help="Move the files instead of copying.")] = False,
     apply: Apply = False,
-    model: options.ModelOption = DEFAULT_MODEL,
-    device: options.DeviceOption = "auto",
-    precision: options.PrecisionOption = "auto",
+    model: ModelGroup,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Copy or move photos into a folder for each label."""
-    group = labels, labels_file, saved, template, examples, multi_label, threshold
-    source = _Source(paths, query, group, (model, device, precision))
+    source = _Source(paths, query, labels, model)
     name, target = source.name(name), check_target(into)
     _carry_out(plan_sort(source.results(), target, move=move, name=name), apply, form)
 
 
 @commands.command()
+@grouped
 def tag(
     paths: Paths = None,
-    labels: options.LabelsOption = None,
-    labels_file: options.LabelsFileOption = None,
-    saved: options.ClassifierOption = None,
-    template: options.TemplateOption = None,
-    examples: options.ExamplesOption = None,
-    multi_label: options.MultiLabelOption = False,
-    threshold: options.ThresholdOption = None,
+    *,
+    labels: ClassifierGroup,
     query: Query = None,
     name: Name = None,
     apply: Apply = False,
-    model: options.ModelOption = DEFAULT_MODEL,
-    device: options.DeviceOption = "auto",
-    precision: options.PrecisionOption = "auto",
+    model: ModelGroup,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Add the labels as keywords to XMP sidecars. Photos are never written."""
-    group = labels, labels_file, saved, template, examples, multi_label, threshold
-    source = _Source(paths, query, group, (model, device, precision))
+    source = _Source(paths, query, labels, model)
     name = source.name(name)
     _carry_out(plan_tag(source.results(), name=name), apply, form)
 
 
 @commands.command()
+@grouped
 def export(
     to: Annotated[Path, Option(metavar="FILE", help="Its name ends in .csv or .json.")],
     paths: Paths = None,
-    labels: options.LabelsOption = None,
-    labels_file: options.LabelsFileOption = None,
-    saved: options.ClassifierOption = None,
-    template: options.TemplateOption = None,
-    examples: options.ExamplesOption = None,
-    multi_label: options.MultiLabelOption = False,
-    threshold: options.ThresholdOption = None,
+    *,
+    labels: ClassifierGroup,
     query: Query = None,
     replace: Annotated[bool, Option("--replace", help="Even if the file exists.")] = False,
     comma: Annotated[
         bool | None,
         Option("--decimal-comma/--decimal-point", help="For CSV. By default, as in your region."),
     ] = None,
-    model: options.ModelOption = DEFAULT_MODEL,
-    device: options.DeviceOption = "auto",
-    precision: options.PrecisionOption = "auto",
+    model: ModelGroup,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Save the scores, the model and the date taken as CSV or JSON."""
-    group = labels, labels_file, saved, template, examples, multi_label, threshold
-    source = _Source(paths, query, group, (model, device, precision))
+    source = _Source(paths, query, labels, model)
     exports.check_export(to, replace=replace)
     results = source.results(top=None)
     with progress_bar("Exporting") as update:
         count = exports.export(
             results,
             to,
-            model=hub.canonical(model),
+            model=hub.canonical(model.model),
             query=query or "",
             decimal_comma=_region_has_comma() if comma is None else comma,
             replace=replace,

@@ -1,37 +1,15 @@
 import json
 import shutil
-from subprocess import CompletedProcess
 
 import pytest
 
 from clipcore import Library
-from clipcore.cli import library, main, organize
 from tests.support.archive import put
 from tests.support.command_line import objects
 from tests.support.photos import CAT, COFFEE, ROCKET
 from tests.support.trees import listed, tree, write
 
 AS_JSON = ("--format", "json")
-
-
-@pytest.fixture
-def clipcore(request, monkeypatch, capsys):
-    """Runs the command in this process, whose model is loaded already."""
-
-    def load(name, *_):
-        return request.getfixturevalue("tiny" if "tiny" in name else "model")
-
-    def run(*arguments):
-        monkeypatch.setattr("sys.argv", ["clipcore", *map(str, arguments)])
-        monkeypatch.setattr(main.log, "handlers", [])
-        monkeypatch.setattr(main.commands, "registered_groups", [])
-        with pytest.raises(SystemExit) as ended:
-            main.main()
-        return CompletedProcess(arguments, ended.value.code, *capsys.readouterr())
-
-    for module in (library, organize):
-        monkeypatch.setattr(module, "load_with_progress", load)
-    return run
 
 
 def test_search_results_and_classified_photos_are_sorted_tagged_and_undone(
