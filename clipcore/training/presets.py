@@ -1,5 +1,6 @@
 """The models that can be trained from scratch, and how."""
 
+import math
 from dataclasses import dataclass
 
 from PIL.Image import Resampling
@@ -7,6 +8,8 @@ from PIL.Image import Resampling
 from clipcore.checkpoints.huggingface import CLIP_MEAN, CLIP_STD
 from clipcore.model.config import CLIPConfig, TowerConfig
 from clipcore.model.preprocessing import Preprocessing
+
+_FEWEST_STEPS = 60  # The first dozen only unsettle a model, however few the images are.
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Defaults:
 
     def epochs_for(self, steps_per_epoch: int) -> int:
         fewest, most = self.epochs
+        fewest = max(fewest, math.ceil(_FEWEST_STEPS / steps_per_epoch))
         return max(fewest, min(most, round(self.steps / steps_per_epoch)))
 
 

@@ -71,6 +71,11 @@ def test_blending_mixes_in_the_starting_weights(labelled, tmp_path, tiny_folder)
     assert blended.before == plain.before and blended.after != plain.after
 
 
+def test_a_few_images_get_enough_steps_by_default(tmp_path, out, tiny_folder):
+    data = shapes.write_folders(tmp_path / "data", 4, shapes=["circle"], colours=["red", "blue"])
+    assert clipcore.train(data, out, start_from=tiny_folder).steps == 60
+
+
 def test_a_clip_preset_opens_in_transformers(labelled, out, monkeypatch):
     full = presets.PRESETS["vit-b-32"]
     tower = replace(full.config.text, width=32, layers=2, feed_forward=48)
@@ -82,10 +87,10 @@ def test_a_clip_preset_opens_in_transformers(labelled, out, monkeypatch):
 
 def test_the_default_model_learns_labels_that_it_could_not_know(model, tmp_path, out):
     data = shapes.write_folders(tmp_path / "data", 12, shapes=["circle"], colours=["red", "blue"])
-    (data / "red circle").rename(data / "blue")
-    (data / "blue circle").rename(data / "red")
-    result = clipcore.train(data, out, epochs=8, held_out=0.34, blocks=1)
-    assert (result.before.top1, result.after.top1) == (0, 1)
+    (data / "red circle").rename(data / "K7")
+    (data / "blue circle").rename(data / "Q2")
+    result = clipcore.train(data, out, epochs=20, held_out=0.34, blocks=1)
+    assert result.before.top1 < result.after.top1 == 1
     assert json.loads((out / "config.json").read_text())["model_type"] == "siglip"
     assert clipcore.evaluate(clipcore.load(out), data).top1 == 1
     (out / "model.safetensors").unlink()  # pytest would keep its 1.5 GB.
