@@ -104,7 +104,7 @@ class ClassifierGroup(LabelGroup):
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
     """A parameter whose type is a dataclass stands for an option for each of its fields."""
     own = signature(command).parameters
-    groups = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
+    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
 
     @wraps(command)
     def run(**given: Any) -> None:

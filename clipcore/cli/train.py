@@ -86,7 +86,7 @@ def train(
             record |= {f"{side}_{name}": value for name, value in (record.pop(side) or {}).items()}
     print_records([record], _table(result), form)
     print(
-        f"Saved in {printable(result.folder)}. Use it with --model, or pick it in Settings.",
+        f"Saved in {printable(result.folder)}. Use it with --model, or Folder… in Settings.",
         file=sys.stderr,
     )
 

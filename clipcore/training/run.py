@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from clipcore.checkpoints import hub, trained
+from clipcore.checkpoints import hub
 from clipcore.checkpoints.download import Download, DownloadProgress
 from clipcore.checkpoints.saving import replacing, save_model, write_json
 from clipcore.errors import UsageError
@@ -214,7 +214,6 @@ class _Run:
         scores = {k: v for k, v in asdict(result).items() if k not in ("folder", "unreadable")}
         write_json(out / workspace.SUMMARY, summary | scores)
         self._save_model(out)
-        trained.record(out)
         self._folder.finish()
 
     def _save_model(self, folder: Path) -> None:
