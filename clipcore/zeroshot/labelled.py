@@ -43,7 +43,8 @@ def read_labelled(source: PathLike) -> list[tuple[Path | Unreadable, str]]:
 
 def _from_folder(folder: Path) -> list[tuple[Path | Unreadable, str]]:
     try:
-        subfolders = sorted(path for path in folder.iterdir() if path.is_dir())
+        own = sorted(path for path in folder.iterdir() if not is_system_name(path.name))
+        subfolders = [path for path in own if path.is_dir()]
     except OSError as error:
         raise ClipError(f"{folder} can't be read: {describe(error).lower()}.") from error
     if len(parts := [path for path in subfolders if path.name.lower() in _SPLITS]) > 1:
@@ -54,12 +55,14 @@ def _from_folder(folder: Path) -> list[tuple[Path | Unreadable, str]]:
     pairs = [
         (image, subfolder.name)
         for subfolder in subfolders
-        if not is_system_name(subfolder.name)
         for image in find_images([subfolder])
         if not isinstance(image, PassedOver)
     ]
     if not pairs:
         raise ClipError(f"{folder} needs one subfolder of images for each label, named after it.")
+    if loose := [path for path in own if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file()]:
+        images = count_text(len(loose), "image")
+        log.warning("%s: left out %s in no subfolder, such as %s.", folder, images, loose[0].name)
     return pairs
 
 

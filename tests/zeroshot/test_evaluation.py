@@ -65,6 +65,12 @@ def test_a_table_of_labels_serves_as_a_folder_does(model, folder, caplog):
         clipcore.evaluate(model, folder / "labels.csv")
 
 
+def test_an_image_beside_the_subfolders_is_named(tiny, folder, caplog):
+    shutil.copy(ROCKET, folder)
+    assert clipcore.evaluate(tiny, folder).images == 4
+    assert "left out 1 image in no subfolder, such as rocket.jpg" in caplog.text
+
+
 def test_the_parts_of_a_split_are_not_taken_for_labels(tiny, folder):
     (folder / "rocket").rename(folder / "train")
     assert clipcore.evaluate(tiny, folder).images == 4
