@@ -197,7 +197,7 @@ def undo(
             _say("Nothing has been sorted, tagged or trashed yet.")
         return
     with progress_bar("Undoing") as update:
-        report = operations.undo(operation, progress=update)
+        report = operations.undo("last" if operation is None else operation, progress=update)
     _print_steps(report.done, report.left, form, undone=True)
     words = f"Undid operation {report.operation} for {count_text(len(report.done), 'file')}."
     if report.left:

@@ -1,5 +1,7 @@
 """Scores a query against every vector, at one byte a dimension."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import simsimd
 from numpy.typing import NDArray
@@ -30,6 +32,11 @@ class ByteVectors:
 
     def cosines(self, query: Vectors, count: int) -> Vectors:
         """For the ids below `count`. An id with no vector scores zero."""
+        # simsimd sets its thread's number of OpenMP threads, which torch would then go by.
+        with ThreadPoolExecutor(1) as apart:
+            return apart.submit(self._cosines, query, count).result()
+
+    def _cosines(self, query: Vectors, count: int) -> Vectors:
         code, step = _quantised(query[None])
         cosines = np.zeros(count, np.float32)
         threads = min(usable_cores(), _MOST_THREADS)

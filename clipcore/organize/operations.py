@@ -5,6 +5,7 @@ import logging
 import os
 import time
 from collections.abc import Iterator
+from typing import Literal
 
 from clipcore.errors import Cancelled, LibraryError
 from clipcore.inputs.companions import Families
@@ -39,17 +40,20 @@ def apply(
 
 
 def undo(
-    operation: int | None = None,
+    operation: int | Literal["last"] | None = "last",
     *,
     progress: Progress | None = None,
     library: Library | None = None,
 ) -> Report:
     """Undo an operation of `history()`, by default the newest that is not undone.
 
-    What it has to leave is named in the report, and tried again by the next call.
+    What it has to leave is named in the report, and tried again by the next call. None, from the
+    report of a plan that had nothing to do, undoes nothing.
     """
+    if operation is None:
+        return Report(None, [], [])
     with journals.exclusively():
-        journal = Journal.read(journals.latest() if operation is None else operation)
+        journal = Journal.read(journals.latest() if operation == "last" else operation)
         return _Run(journal, progress, library).backwards()
 
 

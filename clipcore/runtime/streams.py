@@ -43,7 +43,7 @@ def _pool() -> ThreadPoolExecutor:
 
     def take_share(_: int) -> None:
         torch.get_num_threads()  # Or torch would apply its default later, on first use.
-        torch.set_num_threads(cores // streams)
+        torch.set_num_threads(max(1, cores // streams))
         started.wait()
 
     list(pool.map(take_share, range(streams)))

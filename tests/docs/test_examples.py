@@ -1,5 +1,6 @@
-"""Runs the manual's examples as they are written, with a tiny model as the default one."""
+"""Runs the manual's examples as they are written."""
 
+import logging
 import os
 import re
 import shlex
@@ -8,8 +9,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from huggingface_hub import constants
 from PIL import Image
 
+from clipcore.checkpoints import hub
 from clipcore.cli.main import main
 from tests.support.photos import ASTRONAUT, CAT, COFFEE, ROCKET
 
@@ -28,14 +31,22 @@ def commands(page):
 
 
 @pytest.fixture
-def readers_home(hub, tmp_path, monkeypatch):
+def readers_home(page, model_folder, tiny_folder, tmp_path, monkeypatch):
     """The files that the examples speak of. The decoder goes by content, not by suffix."""
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "models"))
+    repository = hub.cached_repository(hub.DEFAULT_MODEL)
+    (repository / "snapshots").mkdir(parents=True)
+    # Only real weights find matches to act on.
+    weights = model_folder if page.stem == "organize" else tiny_folder
+    (repository / "snapshots" / "this").symlink_to(weights)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text("this")
     home = tmp_path / "reader"
     for folder in FOLDERS:
         (home / folder).mkdir(parents=True)
-        shutil.copy(ROCKET, home / folder)
+        shutil.copy(CAT, home / folder)
     for name in ("a.jpg", "b.heic", "photo.heic", "heron.jpg"):
-        shutil.copy(CAT, home / name)
+        shutil.copy(ROCKET, home / name)
     rows = ["file,caption"]
     for label, photo in {"heron": ASTRONAUT, "egret": COFFEE}.items():
         (home / "birds" / label).mkdir(parents=True)
@@ -56,9 +67,10 @@ def test_the_python_examples_run(page, readers_home):
         exec(compile(block, page.name, "exec"), names)
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda p: p.stem)
+@pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda p: p.stem)
 def test_the_commands_succeed(page, readers_home, monkeypatch):
-    for line in commands(page):
+    monkeypatch.setattr(logging.getLogger("clipcore"), "handlers", [])  # `main` adds one.
+    for line in ["clipcore index ~/Trip", *commands(page)]:
         words = [os.path.expanduser(word) for word in shlex.split(line, comments=True)]  # noqa: PTH111
         monkeypatch.setattr(sys, "argv", words)
         with pytest.raises(SystemExit) as end:

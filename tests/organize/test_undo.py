@@ -142,3 +142,10 @@ def test_a_journal_that_cannot_be_read_is_named_and_not_passed_over(
     assert [op.id for op in clipcore.history()] == [1]
     with pytest.raises(ClipError, match=rf"2\.jsonl is .*{message}"):
         clipcore.undo()
+
+
+def test_undoing_a_plan_that_did_nothing_spares_the_operation_before(sort, tmp_path):
+    sort()
+    copied = tree(tmp_path)
+    assert not clipcore.undo(sort().operation).done
+    assert tree(tmp_path) == copied
