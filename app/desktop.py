@@ -1,4 +1,4 @@
-"""Hands photos to other programs."""
+"""Hands files to other programs."""
 
 import logging
 import sys
@@ -26,12 +26,16 @@ def open_photo(photos: Sequence[Photo]) -> None:
 
 def show_in_folder(photos: Sequence[Photo]) -> None:
     for path in _online(photos[:1]):
-        if sys.platform == "darwin":
-            QProcess.startDetached("open", ["-R", str(path)])
-        elif sys.platform == "win32":
-            QProcess.startDetached("explorer", ["/select,", str(path)])
-        elif not QDesktopServices.openUrl(_url(path.parent)):
-            log.warning("No file manager could show %s.", path.parent)
+        reveal(path)
+
+
+def reveal(path: Path) -> None:
+    if sys.platform == "darwin":
+        QProcess.startDetached("open", ["-R", str(path)])
+    elif sys.platform == "win32":
+        QProcess.startDetached("explorer", ["/select,", str(path)])
+    elif not QDesktopServices.openUrl(_url(path.parent)):
+        log.warning("No file manager could show %s.", path.parent)
 
 
 def copy(photos: Sequence[Photo]) -> None:

@@ -1,9 +1,8 @@
 """The main window."""
 
-from collections.abc import Callable
-from importlib.metadata import version
+from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QPoint, QRect, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QPoint, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -11,12 +10,13 @@ from PySide6.QtGui import (
     QDropEvent,
     QGuiApplication,
     QIcon,
-    QKeySequence,
 )
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from app import drops, theme
 from app.gui_thread import Mailbox
+from app.launch import Launch
+from app.menus import add_menus
 from app.pages.classify import ClassifyPage
 from app.pages.library import LibraryPage
 from app.pages.prompts import PromptsPage
@@ -29,9 +29,6 @@ from app.widgets.basics import column, panel, row, text
 from app.widgets.organize_menu import OrganizeMenu
 from app.widgets.sidebar import Sidebar
 
-# A title, its shortcut and what it does; or None for a dividing line.
-MenuItem = tuple[str, str, Callable[[], object]] | None
-
 _WINDOW_FRAME = QSize(8, 32)
 _DROP_HINTS: dict[type, str] = {
     LibraryPage: "Drop an image to search by, or a folder to add",
@@ -40,6 +37,8 @@ _DROP_HINTS: dict[type, str] = {
 
 
 class Window(QMainWindow):
+    closing = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.setWindowTitle("ClipDesk")
@@ -54,7 +53,7 @@ class Window(QMainWindow):
         self.banner = ModelBanner(desk.models, lambda: self.show_page("Settings"))
         self.notices = Notices()
         self.organize = OrganizeMenu(desk, self._scopes, self)
-        self.classify = ClassifyPage(desk, self._review, self.organize)
+        self.classify = ClassifyPage(desk, self.review, self.organize)
         self.prompts = PromptsPage(desk)
         self.settings = SettingsPage(desk, self._use_theme)
         self._pages = QStackedWidget()
@@ -75,7 +74,7 @@ class Window(QMainWindow):
         self._overlay.setParent(self)
         self._overlay.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._overlay.hide()
-        self._add_menus()
+        add_menus(self)
 
         desk.noticed.connect(self.notices.add)
         desk.noticed.connect(lambda _: self.sidebar.show_model())  # A device may have failed.
@@ -94,6 +93,21 @@ class Window(QMainWindow):
         self._pages.setCurrentWidget(page)
         self.sidebar.mark(name)
         page.setFocus()
+
+    def take(self, launch: Launch) -> None:
+        if launch.labels is not None:
+            self.desk.labels.clear()
+            self.desk.labels.enter(launch.labels)
+        if launch.paths or launch.labels is not None:
+            self.show_page("Classify")
+        drops.take_paths([Path(path) for path in launch.paths], self.desk)
+
+    def come_forward(self, launch: Launch) -> None:
+        """Answer a later launch."""
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
+        self.take(launch)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         # A drag that began here is on its way out.
@@ -114,9 +128,10 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         self._overlay.hide()
         if drops.accept_as_copy(event):
-            self._receiver().take(event.mimeData())
+            self.receiver().take(event.mimeData())
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.closing.emit()
         settings = self.desk.settings
         settings.geometry = bytes(self.saveGeometry().data()).hex()
         if self.classify.grid.isVisibleTo(self.classify):  # Otherwise it has no width to remember.
@@ -124,81 +139,24 @@ class Window(QMainWindow):
         self.desk.close()
         self._mailbox.close()
 
-    def _receiver(self) -> ClassifyPage | PromptsPage | LibraryPage:
+    def receiver(self) -> ClassifyPage | PromptsPage | LibraryPage:
         """The page that a drop or a paste is for."""
-        return self.library if self.library.isVisible() else self._classifier_page()
+        return self.library if self.library.isVisible() else self.classifier_page()
 
     def _scopes(self) -> list[Scope]:
         return self.library.scopes() if self.library.isVisible() else classified(self.desk)
 
-    def _review(self) -> None:
+    def review(self) -> None:
         self.show_page("Prompts")
         self.prompts.start_review()
 
-    def _classifier_page(self) -> ClassifyPage | PromptsPage:
+    def classifier_page(self) -> ClassifyPage | PromptsPage:
         """Show a page on which a change to the classifier is seen."""
         if self.prompts.isVisible():
             return self.prompts
         if not self.classify.isVisible():
             self.show_page("Classify")
         return self.classify
-
-    def _add_menus(self) -> None:
-        page, desk = self.classify, self.desk
-
-        def on_page(action: Callable[[], object]) -> Callable[[], object]:
-            def run() -> None:
-                self.show_page("Classify")
-                action()
-
-            return run
-
-        def in_view(action: Callable[[], object]) -> Callable[[], object]:
-            return lambda: (self._classifier_page(), action())
-
-        menus: dict[str, list[MenuItem]] = {
-            "&File": [
-                ("Add &images…", "Ctrl+O", on_page(page.open_images)),
-                ("Add a &folder…", "Ctrl+Shift+O", lambda: self._receiver().open_folder()),
-                ("Import &labels…", "Ctrl+I", in_view(page.import_labels)),
-                None,
-                ("&Open a classifier…", "Ctrl+Alt+O", in_view(self.prompts.open_classifier)),
-                ("&Save the classifier", "Ctrl+S", in_view(self.prompts.save)),
-                ("Save the classifier &as…", "Ctrl+Shift+S", in_view(self.prompts.save_as)),
-                None,
-                ("&Quit", "Ctrl+Q", self.close),
-            ],
-            "&Edit": [
-                ("&Undo", "Ctrl+Z", in_view(desk.document.undo)),
-                ("&Redo", "Ctrl+Shift+Z; Ctrl+Y", in_view(desk.document.redo)),
-                None,
-                ("&Correct this image…", "Ctrl+T", on_page(page.detail.correct.showMenu)),
-                ("&Paste", "Ctrl+V", lambda: self._receiver().paste()),
-                ("&Stop scoring", "Ctrl+.", desk.session.stop),
-                None,
-                ("Clear &images", "Ctrl+N", desk.session.clear),
-                ("Clear &labels", "Ctrl+Shift+L", desk.labels.clear),
-            ],
-            "&Go": [
-                ("&Labels", "Ctrl+L", on_page(page.field.selectAll)),
-                ("&Images", "Ctrl+G", on_page(page.grid.setFocus)),
-                ("&Prompts", "Ctrl+P", lambda: self.show_page("Prompts")),
-                ("&Review", "Ctrl+Shift+R", self._review),
-                ("Search the li&brary", "Ctrl+F", lambda: self.show_page("Library")),
-                ("&Settings", "Ctrl+,", lambda: self.show_page("Settings")),
-            ],
-            "&Help": [("&About ClipDesk", "", self._show_about)],
-        }
-        for title, items in menus.items():
-            menu = self.menuBar().addMenu(title)
-            for item in items:
-                if item:
-                    action = menu.addAction(item[0])
-                    action.setShortcuts(QKeySequence.listFromString(item[1]))
-                    action.triggered.connect(lambda _=False, run=item[2]: run())
-                else:
-                    menu.addSeparator()
-        self.menuBar().insertMenu(self.menuBar().actions()[2], self.organize)
 
     def _use_theme(self, name: str) -> None:
         self.desk.settings.theme = name
@@ -208,11 +166,3 @@ class Window(QMainWindow):
     def _follow_system(self) -> None:
         if self.desk.settings.theme == "system":
             theme.apply("system")
-
-    def _show_about(self) -> None:
-        QMessageBox.about(
-            self,
-            "About ClipDesk",
-            f"ClipDesk {version('clipdesk')}\n\nClassifies photos with words, on this computer.\n"
-            "Free software under the MIT licence.",
-        )

@@ -20,6 +20,9 @@ from clipcore.errors import ClipError, describe
 
 T = TypeVar("T")
 
+# The argument that makes the self-contained app's `clipcore` program a child.
+AS_CHILD = "--as-child"
+
 _to_parent: IO[bytes]
 
 
@@ -37,8 +40,7 @@ class Child:
         environment["OPENBLAS_NUM_THREADS"] = "1"
         self._lock = threading.Lock()
         self._process = subprocess.Popen(
-            # -P keeps the working folder, which may be anybody's, off the import path.
-            [sys.executable, "-P", "-c", "from clipcore.child import serve; serve()"],
+            _command(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -82,6 +84,13 @@ class Child:
             for pipe in filter(None, (self._process.stdin, self._process.stdout)):
                 with contextlib.suppress(OSError):
                     pipe.close()
+
+
+def _command() -> list[str]:
+    if getattr(sys, "frozen", False):  # Not the window's program, which loads Qt at once.
+        return [str(Path(sys.executable).with_stem("clipcore")), AS_CHILD]
+    # -P keeps the working folder, which may be anybody's, off the import path.
+    return [sys.executable, "-P", "-c", "from clipcore.child import serve; serve()"]
 
 
 @contextlib.contextmanager

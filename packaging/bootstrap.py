@@ -85,31 +85,32 @@ def install_packages(extras: str) -> None:
     print(f"Installing ClipDesk into {VENV}. This takes a few minutes, once.", file=sys.stderr)
     if not (PYTHON.exists() and shutil.which("pip", path=PROGRAMS)):
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    install_torch()
-    subprocess.check_call(pip("--editable", f"{ROOT}{extras}"))
+    install_torch(PYTHON, for_gpu=True)
+    subprocess.check_call(pip(PYTHON, "--editable", f"{ROOT}{extras}"))
     for old in VENV.glob("installed-*"):
         if old.name[:26] != stamp.name[:26]:
             old.unlink()
     stamp.touch()
 
 
-def install_torch() -> None:
+def install_torch(python: Path, *, for_gpu: bool) -> None:
     """PyPI has one build for each system, which on Linux brings gigabytes of CUDA."""
     if sys.platform == "darwin":
         return
-    gpu = runpy.run_path(str(ROOT / "clipcore" / "runtime" / "gpus.py"))["torch_build"]()
+    gpus = runpy.run_path(str(ROOT / "clipcore" / "runtime" / "gpus.py"))
+    gpu = gpus["torch_build"]() if for_gpu else None
     build = gpu[1] if gpu else "cpu"
     wanted = re.findall(r"(?m)^torch==\S+", PINS.read_text())[0] + f"+{build}"
     # A copy that is installed, or in pip's own wheel folders, needs no download.
-    at_hand = subprocess.run(pip("--no-index", "--no-deps", wanted), capture_output=True)
+    at_hand = subprocess.run(pip(python, "--no-index", "--no-deps", wanted), capture_output=True)
     # Only a GPU build needs libraries from that index. All else comes from PyPI afterwards.
     source = ["--extra-index-url", f"{TORCH_INDEX}/{build}", *([] if gpu else ["--no-deps"])]
-    if at_hand.returncode and subprocess.call(pip(*source, wanted)):
+    if at_hand.returncode and subprocess.call(pip(python, *source, wanted)):
         print(f"{wanted} is not to be had, so PyPI's build is used.", file=sys.stderr)
 
 
-def pip(*arguments: str) -> list[str]:
-    return [str(PYTHON), "-m", "pip", "install", "--constraint", str(PINS), *arguments]
+def pip(python: Path, *arguments: str) -> list[str]:
+    return [str(python), "-m", "pip", "install", "--constraint", str(PINS), *arguments]
 
 
 def install_system_packages(*, testing: bool) -> None:

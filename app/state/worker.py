@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+from clipcore import faults
 from clipcore.errors import ClipError, describe
 
 log = logging.getLogger(__name__)
@@ -121,7 +122,7 @@ class Worker:
         except ClipError as error:
             self._deliver(job, partial(job.on_error, str(error)))
         except Exception as error:
-            log.info("A job failed unexpectedly.", exc_info=True)
+            faults.report(error, quietly=job.cancelled)
             self._deliver(job, partial(job.on_error, f"Something went wrong: {describe(error)}."))
         self._deliver(job, partial(self._end, job))
         return False

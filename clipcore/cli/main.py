@@ -4,6 +4,7 @@ import io
 import logging
 import sys
 
+from clipcore import faults
 from clipcore.cli import library, organize, train
 from clipcore.cli.commands import commands
 from clipcore.cli.output import printable
@@ -17,11 +18,17 @@ class _Messages(logging.Handler):
         print(f"{record.levelname.lower()}: {printable(record.getMessage())}", file=sys.stderr)
 
 
+def _tell(fault: faults.Fault) -> None:
+    saved = f"The details are in {fault.log}" if fault.log else "The log could not be written"
+    log.error("Something went wrong: %s. %s.", fault.cause, saved)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Labels come in any script, and a file name need not be valid in any encoding.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     log.addHandler(_Messages())
+    faults.watch(_tell)
     commands.add_typer(library.commands)
     commands.add_typer(organize.commands)
     commands.add_typer(train.commands)
@@ -31,5 +38,6 @@ def main() -> None:
         log.error("%s", error)
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except OSError as error:  # Such as a full disk behind standard output.
+        faults.report(error, quietly=True)
         log.error("%s.", error)
         sys.exit(1)

@@ -1,0 +1,5 @@
+"""The self-contained app's window."""
+
+from app.main import main
+
+main()
