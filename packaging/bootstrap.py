@@ -29,6 +29,7 @@ QT_LIBRARIES = {
     "libEGL.so.1": ("libegl1", "libglvnd-egl"),
     "libfontconfig.so.1": ("libfontconfig1", "fontconfig"),
     "libdbus-1.so.3": ("libdbus-1-3", "dbus-libs"),
+    "libgssapi_krb5.so.2": ("libgssapi-krb5-2", "krb5-libs"),
     "libxkbcommon.so.0": ("libxkbcommon0", "libxkbcommon"),
     "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11"),
     "libxcb-cursor.so.0": ("libxcb-cursor0", "xcb-util-cursor"),

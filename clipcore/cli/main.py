@@ -41,3 +41,6 @@ def main() -> None:
         faults.report(error, quietly=True)
         log.error("%s.", error)
         sys.exit(1)
+    except Exception as error:  # Typer puts its own hook in the place of ours.
+        faults.report(error)
+        sys.exit(1)
