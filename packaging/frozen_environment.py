@@ -4,8 +4,7 @@ import os
 import sys
 
 if sys.platform == "linux":
-    for name in ("LD_LIBRARY_PATH", "QT_PLUGIN_PATH", "QML2_IMPORT_PATH"):
-        os.environ.pop(name, None)
+    os.environ.pop("LD_LIBRARY_PATH", None)
     if (users_own := os.environ.pop("LD_LIBRARY_PATH_ORIG", None)) is not None:
         os.environ["LD_LIBRARY_PATH"] = users_own
 # So a child of ours has to find them again.

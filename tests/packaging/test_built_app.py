@@ -15,6 +15,7 @@ from PIL import Image
 
 from app.state.settings import Settings, SettingsFile
 from clipcore import Classifier, faults
+from tests.support.hub import NAME
 from tests.support.photos import CAT
 
 FOLDER = os.environ.get("CLIPDESK_APP", "")
@@ -27,13 +28,13 @@ def start(name, *arguments, **options):
     return subprocess.Popen([program, *arguments], env=os.environ | {"PATH": ""}, **options)
 
 
-def test_the_command_reads_and_scores_as_the_source_does(tiny, tiny_folder, tmp_path):
+def test_the_command_downloads_reads_and_scores_as_the_source_does(tiny, hub, tmp_path):
     pixels = np.asarray(Image.open(CAT))
     photos = [CAT, tmp_path / "a.jxl", tmp_path / "a.tif", tmp_path / "a.avif"]
     photos[1].write_bytes(imagecodecs.jpegxl_encode(pixels))
     tifffile.imwrite(photos[2], pixels.astype(np.uint16) * 257, compression="lzw")
     Image.open(CAT).save(photos[3])
-    options = ["--model", tiny_folder, "--device", "cpu", "--precision", "float32"]
+    options = ["--model", NAME, "--device", "cpu", "--precision", "float32"]
     options += ["--labels", "cat, 犬", "--format", "json"]
     run = start("clipcore", "classify", *photos, *options, stdout=subprocess.PIPE)
     results = [json.loads(line) for line in run.communicate()[0].splitlines()]
@@ -49,9 +50,12 @@ def test_the_window_opens_and_takes_a_second_launch(tiny_folder, qtbot, home):
     remembered = home / "data" / "classifier.json"
 
     def shows(label):
-        qtbot.waitUntil(
-            lambda: remembered.exists() and label in remembered.read_text(), timeout=120_000
-        )
+        def is_there():
+            if window.poll() is not None:
+                pytest.fail("The window has closed.")
+            return remembered.exists() and label in remembered.read_text()
+
+        qtbot.waitUntil(is_there, timeout=120_000)
 
     window = start("clipdesk", CAT, "--labels", "heron")
     try:
