@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QLineEdit, QMenu
 
 from app import help
 
@@ -42,10 +42,15 @@ def _table(window: "Window") -> dict[str, list[MenuItem]]:
 
     def on_page(action: Callable[[], object]) -> Callable[[], object]:
         def run() -> None:
-            window.show_page("Classify")
+            if not page.isVisible():
+                window.show_page("Classify")
             action()
 
         return run
+
+    def type_in(name: str, field: QLineEdit) -> None:
+        window.show_page(name)
+        field.selectAll()
 
     def in_view(action: Callable[[], object]) -> Callable[[], object]:
         return lambda: (window.classifier_page(), action())
@@ -74,11 +79,11 @@ def _table(window: "Window") -> dict[str, list[MenuItem]]:
             ("Clear &labels", "Ctrl+Shift+L", desk.labels.clear),
         ],
         "&Go": [
-            ("&Labels", "Ctrl+L", on_page(page.field.selectAll)),
+            ("&Labels", "Ctrl+L", lambda: type_in("Classify", page.field)),
             ("&Images", "Ctrl+G", on_page(page.grid.setFocus)),
             ("&Prompts", "Ctrl+P", lambda: window.show_page("Prompts")),
             ("&Review", "Ctrl+Shift+R", window.review),
-            ("Search the li&brary", "Ctrl+F", lambda: window.show_page("Library")),
+            ("Search the li&brary", "Ctrl+F", lambda: type_in("Library", window.library.bar.words)),
             ("&Settings", "Ctrl+,", lambda: window.show_page("Settings")),
         ],
         "&Help": [

@@ -107,5 +107,5 @@ def apply(theme: str) -> None:
     palette.setColor(QPalette.ColorGroup.Disabled, role.Text, QColor(chosen.muted))
     application.setPalette(palette)
     style = Template(resource("style.qss").read_text("utf-8"))
-    pictures = {file.stem: file.as_posix() for file in resource("").glob("*.svg")}
+    pictures = {svg.stem: svg.as_posix().replace('"', r"\"") for svg in resource("").glob("*.svg")}
     application.setStyleSheet(style.substitute(asdict(chosen), **pictures))

@@ -15,7 +15,7 @@ from app.widgets.basics import OneLine, button, column, panel, restyle, row, sho
 from app.widgets.detail import Preview
 from clipcore.zeroshot.definition import NONE_OF_THESE
 
-_ANSWER_WIDTH = 210
+_ANSWER_WIDTH = 180
 
 
 class ReviewPanel(QWidget):

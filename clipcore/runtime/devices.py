@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import platform
+import sys
 from typing import Any
 
 import psutil
@@ -56,6 +57,8 @@ def unusable_gpu() -> str | None:
         return None
     maker, build = found
     advice = f"Update the driver, and use torch's {build} build" if build else "Update macOS"
+    if build and getattr(sys, "frozen", False):
+        advice = "This app runs on the CPU, and ClipDesk's Python package can use the GPU"
     return (
         f"This computer has an {maker} GPU that the installed torch ({torch.__version__}) "
         f"can't use. {advice}."

@@ -50,14 +50,14 @@ def test_the_program_exits_cleanly_mid_job_and_never_imports_torch(model, tmp_pa
 
 def test_labels_settings_and_geometry_are_remembered(tiny_user, open_window):
     tiny_user.type("cat, dog")
-    tiny_user.window.resize(760, 590)
+    tiny_user.window.resize(960, 590)
     tiny_user.window.show_page("Settings")
     tiny_user.pick(tiny_user.window.settings.theme, "dark")
     tiny_user.window.close()
 
     again = open_window()
     assert again.chips == ["cat", "dog"]
-    assert again.window.size().toTuple() == (760, 590)
+    assert again.window.size().toTuple() == (960, 590)
     assert again.window.settings.theme.currentData() == "dark"
 
 
