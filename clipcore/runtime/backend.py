@@ -51,8 +51,7 @@ class Backend:
             return F.normalize(vectors.float(), dim=-1)
 
         def in_streams(batch: Tensor) -> Tensor:
-            pieces = batch.split(2 if len(batch) >= 2 * streams.count() else 1)
-            return torch.cat(streams.spread(encode, pieces))
+            return torch.cat(streams.spread(encode, batch.split(streams.shares(len(batch)))))
 
         run = in_streams if on_cpu else encode
         vectors, self.image_batch = self._in_batches(run, pixels, self.image_batch)

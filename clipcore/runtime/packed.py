@@ -4,6 +4,7 @@ Every use of torch's semi-private oneDNN operators is in this file. Each layer c
 its plain counterpart in `clipcore.model.layers` does.
 """
 
+import math
 import platform
 from functools import cache
 
@@ -122,6 +123,19 @@ class StepwiseDotProduct(nn.Module):
         scores = torch.baddbmm(q.new_empty(()), q, k.mT, beta=0, alpha=q.shape[-1] ** -0.5)
         # oneDNN's softmax takes half the time of torch's, which pays for the two copies.
         return torch.bmm(scores.to_mkldnn().softmax(dim=-1).to_dense(), v).view(query.shape)
+
+
+class UnshiftedDotProduct(StepwiseDotProduct):
+    """The same with one pass over the scores, for as long as their powers stay in range."""
+
+    def forward(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        q, k, v = (part.contiguous().flatten(0, 1) for part in (query, key, value))
+        scale = q.shape[-1] ** -0.5 / math.log(2)
+        weights = torch.baddbmm(q.new_empty(()), q, k.mT, beta=0, alpha=scale).exp2_()
+        sums = weights.sum(dim=-1, keepdim=True)
+        if not 1e-30 < float(sums.min()) <= float(sums.max()) < 1e30:
+            return super().forward(query, key, value)
+        return torch.bmm(weights, v).div_(sums).view(query.shape)
 
 
 class FoldedPool(nn.Module):

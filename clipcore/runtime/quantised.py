@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from clipcore.model.layers import Norm
 from clipcore.runtime import streams
-from clipcore.runtime.packed import ByteProduct, PackedDense, largest_byte_weight
+from clipcore.runtime.packed import ByteProduct, PackedDense, UnshiftedDotProduct, largest_byte_weight
 from clipcore.runtime.ranges import Ranges
 
 M = TypeVar("M", bound=nn.Module)
@@ -58,6 +58,7 @@ def _block(name: str, packed: Any, ranges: Ranges, dtype: torch.dtype) -> nn.Mod
     block.attention = attention = _shallow_copy(packed.attention)
     block.feed_forward = feed = _shallow_copy(packed.feed_forward)
 
+    attention.mix = UnshiftedDotProduct()
     grid, layer = _for_bytes(attention.qkv, ranges[f"{name}.attention.qkv"])
     block.norm1, attention.qkv = ByteNorm(packed.norm1, grid, dtype), _product(layer, dtype)
     grid, layer = _for_bytes(attention.out, ranges[f"{name}.attention.out"])

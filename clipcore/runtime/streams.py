@@ -26,6 +26,15 @@ def count() -> int:
     return cores // math.ceil(cores / _MOST_STREAMS)
 
 
+def shares(images: int) -> list[int]:
+    """Larger pieces are quicker, and smaller ones at the end let the streams finish together."""
+    sizes = []
+    while images:
+        sizes.append(next((size for size in (4, 2) if images >= size * count()), 1))
+        images -= sizes[-1]
+    return sizes
+
+
 def spread(work: Callable[[T], R], pieces: Sequence[T]) -> list[R]:
     """Results in order. A lone piece has all the cores to itself."""
     work = torch.inference_mode()(work)

@@ -7,7 +7,9 @@ import time
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
+from torch.nn import functional as F
 
 import clipcore
 from clipcore.inputs.images import open_image
@@ -120,3 +122,12 @@ def test_public_camera_photos_are_indexed_close_to_their_exact_vectors(model, sh
     reduced = [open_image(photo, steps.size, reduced=True).pixels(steps) for photo in photos]
     quick = model.encode_pixels(np.stack(reduced), fast=True)
     assert 0.99 < (quick * model.encode_images(photos)).sum(axis=1).mean() < 0.9995
+
+
+@pytest.mark.parametrize("size", [1, 20])
+def test_attention_is_right_even_where_its_powers_overflow(size):
+    random = torch.Generator().manual_seed(0)
+    query, key, value = torch.randn(3, 2, 4, 9, 16, generator=random)
+    right = F.scaled_dot_product_attention(size * query, size * key, value)
+    found = packed.UnshiftedDotProduct()(size * query, size * key, value)
+    assert torch.allclose(found, right, atol=1e-3)
