@@ -12,6 +12,7 @@ from app.state.events import Event
 from app.state.handle import Handle
 from app.state.models import Models
 from app.state.overview import Overview
+from app.state.rerun import Rerun
 from app.state.worker import Post, Steps, Worker
 from clipcore.library.query import Query
 from clipcore.library.ranking import Results
@@ -48,9 +49,10 @@ class Search:
         self.facets_changed: Event[[]] = Event()
         self._models, self._overview = models, overview
         self._worker, self._handle = Worker("search", post), Handle()
-        self._active = self._outdated = False
+        self._active = False
+        self._again = Rerun(self._refresh, lambda: self.busy)
         self._changed_at = -_SECONDS_BETWEEN_KEYS
-        overview.changed.connect(self._refresh)
+        overview.changed.connect(self._again.soon)
         models.switched.connect(self._use_new_model)
 
     @property
@@ -64,7 +66,7 @@ class Search:
     def set_active(self, active: bool) -> None:
         """A page that is not shown is not kept current, and takes no memory until it first is."""
         self._active = active
-        self._refresh()
+        self._again.soon()
 
     def change(self, **values: Any) -> None:
         self.query, self._changed_at = replace(self.query, **values), time.monotonic()
@@ -103,12 +105,10 @@ class Search:
         self._worker.cancel("search")
         if not self.query.is_browsing:
             self._take(None)
-        self._refresh()
+        self._again.now()
 
     def _refresh(self) -> None:
-        """Let an answer that is on its way arrive first, or steady indexing would starve it."""
-        self._outdated = self.busy
-        if self._active and not self.busy:
+        if self._active:
             self._run()
             if self._overview.status.folders:
                 steps = self._prepare(self._models.model)
@@ -122,7 +122,12 @@ class Search:
         else:
             steps = self._answer(self.query, model)
             self._worker.submit(
-                "search", steps, self._take, priority=1, on_error=self._fail, on_end=self._end
+                "search",
+                steps,
+                self._take,
+                priority=1,
+                on_error=self._fail,
+                on_end=self._again.job_ended,
             )
 
     def _answer(self, query: Query, model: Model | None) -> Steps[Answer]:
@@ -151,10 +156,6 @@ class Search:
     def _take_facets(self, facets: Facets) -> None:
         self.facets = facets
         self.facets_changed.emit()
-
-    def _end(self) -> None:
-        if self._outdated:
-            self._refresh()
 
 
 def _months(results: Results) -> list[tuple[date, int]]:

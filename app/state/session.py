@@ -1,37 +1,43 @@
 """The photos that the user has added, kept scored by the classifier."""
 
 import logging
-from collections.abc import Callable, Hashable, Sequence
-from functools import partial
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 
 from app.state import scoring
 from app.state.events import Event
+from app.state.intake import Arrival, Intake
 from app.state.labels import Labels
+from app.state.model_jobs import IMAGES, RANK, SELECTED, ModelJobs
 from app.state.models import Models
-from app.state.photos import Found, Photo, PhotoFinder
+from app.state.photos import Found, Photo
 from app.state.pictures import Pictures
-from app.state.worker import Post, Steps, Worker, once
-from clipcore.runtime.model import Model
-from clipcore.store.lookup import LibraryPhoto
+from app.state.rerun import Rerun
+from app.state.worker import Post
 from clipcore.zeroshot.evidence import Evidence, Known
 from clipcore.zeroshot.examples import Example
 from clipcore.zeroshot.preparer import Reading
-from clipcore.zeroshot.scoreboard import Ranking, Scoreboard
+from clipcore.zeroshot.scoreboard import Ranking
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
-
 MAX_PHOTOS = 100_000
-RANK, SELECTED, IMAGES = 2, 1, 0  # Priorities.
 
 
 class Session:
     def __init__(self, post: Post, models: Models, labels: Labels, pictures: Pictures) -> None:
+        self.ranked: Event[[]] = Event()
+        self.restarted: Event[[]] = Event()  # With another model, or with no photos.
+        self.selection_changed: Event[[]] = Event()
+        self.progressed: Event[[]] = Event()
+
+        self.jobs = ModelJobs(post, models, self.progressed)
+        self.intake = intake = Intake(post)
+        self.add_paths, self.add_labelled = intake.add_paths, intake.add_labelled
+        self.add_data, self.add_indexed = intake.add_data, intake.add_indexed
+        self.unscanned = intake.unfinished
+
         self.photos: dict[int, Photo] = {}
         self.unreadable: dict[str, str] = {}  # The reason, by name.
         self.passed_over = 0
@@ -40,30 +46,25 @@ class Session:
         self.known: dict[int, Known] = {}  # The labels that came with photos, by id.
         self.by_content: dict[str, Photo] = {}  # The photos that the user has answered for.
         self.evidence: Evidence | None = None
-        self._readings: dict[str, Reading] = {}
-        self._board = Scoreboard(0)
-        self.ranking: Ranking = self._board.rank(np.zeros(0, np.intp))
-
-        self.ranked: Event[[]] = Event()
-        self.restarted: Event[[]] = Event()  # With another model, or with no photos.
-        self.selection_changed: Event[[]] = Event()
-        self.progressed: Event[[]] = Event()
+        self.ranking: Ranking = self.jobs.board.rank(np.zeros(0, np.intp))
 
         self._models, self._labels, self._pictures = models, labels, pictures
-        self._scorer, self._scanner = Worker("model", post), Worker("scan", post)
-        self._finder = PhotoFinder()
+        self._scorer = self.jobs.worker
         self._by_name: dict[str, Photo] = {}
-        self._boards: dict[str, Scoreboard] = {}  # Going back to a model encodes nothing again.
-        self._scans: dict[object, Callable[[], None]] = {}  # How to start each again.
-        self.unscanned: list[Callable[[], None]] = []  # What a stop cut short.
-        self._outdated = False
+        # A ranking that is still reading prompts is far from its answer, and is not waited for.
+        self._rank = Rerun(
+            self._start_rank, lambda: self._scorer.has("rank") and "rank" not in self.jobs.readings
+        )
+        intake.started.connect(self.progressed.emit)
+        intake.found.connect(self._take_found)
+        intake.ended.connect(self._end_arrival)
         models.switched.connect(self._use_new_model)
-        labels.changed.connect(self._rank)
+        labels.changed.connect(self._rank.now)
         pictures.failed.connect(self._fail)
 
     @property
     def scanning(self) -> bool:
-        return bool(self._scans)
+        return bool(self.intake.running)
 
     @property
     def encoding(self) -> bool:
@@ -72,34 +73,7 @@ class Session:
     @property
     def reading(self) -> Reading | None:
         """Slow work on the classifier, if there is any."""
-        return next(iter(self._readings.values()), None)
-
-    def add_paths(self, paths: Sequence[Path]) -> None:
-        self._add(partial(self._finder.scan, paths))
-
-    def add_labelled(self, paths: Sequence[Path]) -> None:
-        self._add(partial(self._finder.scan_labelled, paths))
-
-    def add_data(self, make_file: Callable[[], bytes]) -> None:
-        """Add an image that has no file. `make_file` may be slow."""
-        self._add(partial(self._from_data, make_file))
-
-    def add_indexed(self, photos: Sequence[LibraryPhoto]) -> None:
-        self._add(partial(self._finder.from_library, photos))
-
-    def find(
-        self, source: Sequence[Path] | Callable[[], bytes], use: Callable[[list[Photo]], object]
-    ) -> None:
-        """Make photos of files or of image data, without putting them on the page."""
-        photos: list[Photo] = []
-
-        def take(found: Found) -> None:
-            photos.extend(found.photos)
-            for file in found.unreadable:
-                log.warning("%s", file)
-
-        steps = self._from_data(source) if callable(source) else self._finder.scan(source)
-        self._scanner.submit(object(), steps, take, on_end=lambda: use(photos))
+        return next(iter(self.jobs.readings.values()), None)
 
     def photo_of(self, example: Example) -> Photo | None:
         return self.by_content.get(example.content) or self._by_name.get(example.path or "")
@@ -113,30 +87,6 @@ class Session:
                     known[photo.id] = Known(label.name, check.content)
         return known
 
-    def run(
-        self,
-        kind: Hashable,
-        steps: Callable[[Model, Scoreboard], Steps[T]],
-        on_result: Callable[[T], object],
-        priority: int,
-        on_end: Callable[[], object] | None = None,
-    ) -> bool:
-        """Run a job on the model's worker. Return False if there is no model."""
-        if model := self._models.model:
-            job = steps(model, self._board)
-            self._scorer.submit(kind, job, on_result, priority=priority, on_end=on_end)
-        return bool(model)
-
-    def cancel(self, kind: Hashable) -> None:
-        self._scorer.cancel(kind)
-
-    def show_reading(self, job: str, reading: Reading | None) -> None:
-        if reading:
-            self._readings[job] = reading
-        else:
-            self._readings.pop(job, None)
-        self.progressed.emit()
-
     def select(self, photo: Photo | None) -> None:
         if photo is not self.selected:
             self.selected = photo
@@ -146,16 +96,16 @@ class Session:
     def remove(self, photo: Photo) -> None:
         """Take a photo off the page. Its file is not touched."""
         self._forget(photo)
-        self._rank()
+        self._rank.now()
 
     def clear(self) -> None:
         self.stop()
         self._scorer.cancel("selected")
-        self.unscanned = []
+        self.unscanned.clear()
         self.photos, self._by_name, self.unreadable, self.passed_over = {}, {}, {}, 0
         self.known = {}
         self.select(None)
-        self._rank()
+        self._rank.now()
         self.restarted.emit()
 
     def dismiss_unreadable(self) -> None:
@@ -164,87 +114,60 @@ class Session:
 
     def stop(self) -> None:
         """Stop looking for photos and encoding them. What is done stays."""
-        while self._scans:
-            scan, start_again = self._scans.popitem()
-            self._scanner.cancel(scan)
-            self.unscanned.append(start_again)
+        self.intake.stop()
         self._scorer.cancel("images")
         self.stopped = True
-        self._rank_soon()
+        self._rank.soon()
         self.progressed.emit()
 
     def resume(self) -> None:
-        while self.unscanned:
-            self.unscanned.pop()()
+        self.intake.resume()
         self._encode()
-
-    def _encode(self, first: Sequence[Photo] = ()) -> None:
-        self.stopped = False
-        if model := self._models.model:
-            order = {photo.id: photo for photo in first if photo.id in self.photos} | self.photos
-            self._scorer.submit(
-                "images",
-                scoring.encode(list(order.values()), model, self._board),
-                self._take_batch,
-                priority=IMAGES,
-                on_error=self._stop_for,
-                on_end=self.progressed.emit,
-            )
-        self.progressed.emit()
 
     def stop_workers(self) -> None:
         self._scorer.stop()
-        self._scanner.stop()
+        self.intake.worker.stop()
 
     def join_workers(self) -> None:
         self._scorer.join()
-        self._scanner.join()
+        self.intake.worker.join()
 
-    def _from_data(self, make_file: Callable[[], bytes]) -> Steps[Found]:
-        return once(lambda: self._finder.from_data(make_file()))
-
-    def _add(self, steps: Callable[[], Steps[Found]]) -> None:
-        scan, added = object(), list[Photo]()
-        before = len(self.unreadable), self._labels.chips
-
-        def end() -> None:
-            self._scans.pop(scan, None)
-            if not added and (len(self.unreadable), self._labels.chips) == before:
-                log.warning("No new images were found there.")
-            self._encode(added)
-
-        self._scans[scan] = partial(self._add, steps)
-        self._scanner.submit(scan, steps(), partial(self._take_found, scan, added), on_end=end)
-        self.progressed.emit()
-
-    def _take_found(self, scan: object, added: list[Photo], found: Found) -> None:
+    def _take_found(self, arrival: Arrival, found: Found) -> None:
+        before, is_first = (len(self.unreadable), self._labels.chips), not arrival.added
         self.unreadable.update((str(file.path), file.error) for file in found.unreadable)
         self.passed_over += found.passed_over
-        is_first = not added
         if found.labels:
             self._labels.document.edit(lambda now: now.including(found.labels))
+        arrival.brought_news |= (len(self.unreadable), self._labels.chips) != before
         for photo in found.photos:
-            if earlier := self._by_name.get(photo.name):  # The file may have been edited since.
-                del self.photos[earlier.id]
-                if earlier is not photo:
-                    self.known.pop(earlier.id, None)
-                if earlier is self.selected:
-                    self.select(photo)
-            elif len(self.photos) == MAX_PHOTOS:
+            if len(self.photos) == MAX_PHOTOS and photo.name not in self._by_name:
                 log.warning(f"The window holds {MAX_PHOTOS:,} images, and the rest were left out.")
-                self._scanner.cancel(scan)
-                self._scans.pop(scan, None)
-                self._encode(added)
+                arrival.brought_news = True
+                self.intake.end(arrival)
                 break
-            self.photos[photo.id] = self._by_name[photo.name] = photo
-            self.unreadable.pop(photo.name, None)
-            if photo.id in found.known:
-                self.known[photo.id] = found.known[photo.id]
-            added.append(photo)
-        if is_first and added:
-            self.select(added[0])
-        self._rank_soon()
+            self._put(photo, found.known.get(photo.id))
+            arrival.added.append(photo)
+        if is_first and arrival.added:
+            self.select(arrival.added[0])
+        self._rank.soon()
         self.progressed.emit()
+
+    def _put(self, photo: Photo, known: Known | None) -> None:
+        if earlier := self._by_name.get(photo.name):  # The file may have been edited since.
+            del self.photos[earlier.id]
+            if earlier is not photo:
+                self.known.pop(earlier.id, None)
+            if earlier is self.selected:
+                self.select(photo)
+        self.photos[photo.id] = self._by_name[photo.name] = photo
+        self.unreadable.pop(photo.name, None)
+        if known:
+            self.known[photo.id] = known
+
+    def _end_arrival(self, arrival: Arrival) -> None:
+        if not arrival.added and not arrival.brought_news:
+            log.warning("No new images were found there.")
+        self._encode(arrival.added)
 
     def _stop_for(self, error: str) -> None:
         log.error(error)
@@ -262,22 +185,33 @@ class Session:
         if photo.id in self.photos:
             self.unreadable[photo.name] = reason
             self._forget(photo)
-            self._rank_soon()
+            self._rank.soon()
 
     def _use_new_model(self) -> None:
-        assert self._models.model
-        info = self._models.model.info
-        self._board = self._boards.setdefault(info.vector_space, Scoreboard(info.dim))
         self._scorer.cancel("selected")
-        self._rank()
+        self._rank.now()
         self.restarted.emit()
         self._encode_selected()
         if not self.stopped:
             self._encode()
 
+    def _encode(self, first: Sequence[Photo] = ()) -> None:
+        self.stopped = False
+        if model := self._models.model:
+            order = {photo.id: photo for photo in first if photo.id in self.photos} | self.photos
+            self._scorer.submit(
+                "images",
+                scoring.encode(list(order.values()), model, self.jobs.board),
+                self._take_batch,
+                priority=IMAGES,
+                on_error=self._stop_for,
+                on_end=self.progressed.emit,
+            )
+        self.progressed.emit()
+
     def _encode_selected(self) -> None:
         if self.selected and (model := self._models.model):
-            steps = scoring.encode([self.selected], model, self._board)
+            steps = scoring.encode([self.selected], model, self.jobs.board)
             self._scorer.submit("selected", steps, self._take_batch, priority=SELECTED)
 
     def _take_batch(self, batch: scoring.Batch) -> None:
@@ -285,35 +219,25 @@ class Session:
         for photo, reason in batch.failed:
             self._fail(photo, reason)
         if batch.thumbnails:
-            self._rank_soon()
+            self._rank.soon()
 
-    def _rank(self) -> None:
-        """Rank now, discarding any answer that is on its way."""
-        self._outdated = False
+    def _start_rank(self) -> None:
         steps = scoring.rank(
             list(self.photos),
             self._labels.scored,
             self.known_now(),
             self._models.model,
-            self._board,
+            self.jobs.board,
         )
         self._scorer.submit("rank", steps, self._take_rank, priority=RANK, on_end=self._end_rank)
-
-    def _rank_soon(self) -> None:
-        """Let an answer that is on its way arrive first, or a steady stream would starve it."""
-        if self._scorer.has("rank") and "rank" not in self._readings:
-            self._outdated = True
-        else:
-            self._rank()
 
     def _take_rank(self, result: scoring.Ranked | Reading) -> None:
         if isinstance(result, scoring.Ranked):
             self.ranking, self.evidence = result.ranking, result.evidence
-            self._readings.pop("rank", None)
+            self.jobs.readings.pop("rank", None)
             self.ranked.emit()
-        self.show_reading("rank", result if isinstance(result, Reading) else None)
+        self.jobs.show_reading("rank", result if isinstance(result, Reading) else None)
 
     def _end_rank(self) -> None:
-        self.show_reading("rank", None)
-        if self._outdated:
-            self._rank()
+        self.jobs.show_reading("rank", None)
+        self._rank.job_ended()

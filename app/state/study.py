@@ -6,7 +6,8 @@ from functools import partial
 
 from app.state.document import Document
 from app.state.events import Event
-from app.state.session import IMAGES, RANK, SELECTED, Session
+from app.state.model_jobs import IMAGES, RANK, SELECTED
+from app.state.session import Session
 from app.state.worker import Steps
 from clipcore.runtime.model import Model
 from clipcore.zeroshot.definition import Definition, Label
@@ -75,11 +76,13 @@ class Study:
             if isinstance(step, Tuning):
                 self.tuning = step
             else:
-                self._session.show_reading("tuning", step)
+                self._session.jobs.show_reading("tuning", step)
 
         # It comes after the images that are still being encoded.
         self.tuning = None
-        self.searching = self._session.run("tuning", search, take, IMAGES - 1, self._end_search)
+        self.searching = self._session.jobs.run(
+            "tuning", search, take, IMAGES - 1, self._end_search
+        )
         self.tuned.emit()
 
     def use_tuning(self) -> None:
@@ -88,13 +91,13 @@ class Study:
         self.drop_tuning()
 
     def drop_tuning(self) -> None:
-        self._session.cancel("tuning")
+        self._session.jobs.cancel("tuning")
         self.tuning = None
         self._end_search()
 
     def _end_search(self) -> None:
         self.searching = False
-        self._session.show_reading("tuning", None)
+        self._session.jobs.show_reading("tuning", None)
         self.tuned.emit()
 
     def _take_edit(self) -> None:
@@ -103,7 +106,7 @@ class Study:
         if self.tuning or self.searching:  # Its figures were for the classifier as it was.
             self.drop_tuning()
         self.select(max(0, min(self.selected, len(self._document.definition.labels) - 1)))
-        self._session.cancel("removals")
+        self._session.jobs.cancel("removals")
         self._preview()
 
     def _restart(self) -> None:
@@ -123,7 +126,7 @@ class Study:
         wanted = ({template.text for template in definition.templates}, label.wordings)
         if self._watched and wanted != self._previewed:
             steps = partial(_previews, definition, label.wordings[:_MOST_WORDINGS_SHOWN])
-            if self._session.run("preview", steps, self._take_previews, RANK + 1):
+            if self._session.jobs.run("preview", steps, self._take_previews, RANK + 1):
                 self._previewed = wanted
 
     def _take_previews(self, previews: dict[str, list[Prompt]]) -> None:
@@ -134,12 +137,12 @@ class Study:
         scorer, evidence = self._session.ranking.scorer, self._session.evidence
         worth_it = scorer and len(scorer.by_template) > 1 and evidence and len(evidence.ids)
         if not self._watched:
-            self._session.cancel("removals")
+            self._session.jobs.cancel("removals")
         elif scorer and evidence and worth_it and not self._session.ranking.waiting:
             steps = partial(_removals, scorer, evidence)
-            self._session.run("removals", steps, self._take_removals, SELECTED)
+            self._session.jobs.run("removals", steps, self._take_removals, SELECTED)
         else:
-            self._session.cancel("removals")
+            self._session.jobs.cancel("removals")
             self._take_removals({})
 
     def _take_removals(self, removals: dict[Template, Change]) -> None:

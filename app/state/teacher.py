@@ -7,8 +7,9 @@ from pathlib import Path
 
 from app.state import scoring
 from app.state.document import Document
+from app.state.model_jobs import SELECTED
 from app.state.photos import Photo
-from app.state.session import SELECTED, Session
+from app.state.session import Session
 from app.state.worker import Steps
 from clipcore.errors import ClipError, ImageError
 from clipcore.inputs.files import Unreadable
@@ -35,29 +36,33 @@ class Teacher:
         ids = {photo.id for photo in photos}
 
         def take(result: _Answered | Reading) -> None:
-            self._session.show_reading("answer", result if isinstance(result, Reading) else None)
+            self._session.jobs.show_reading(
+                "answer", result if isinstance(result, Reading) else None
+            )
             if isinstance(result, list):
                 self._session.by_content.update((each.content, photo) for photo, each in result)
                 self._document.edit(partial(_with_answer, [e for _, e in result], label, teach))
 
         def end() -> None:
             self.pending -= ids
-            self._session.show_reading("answer", None)
+            self._session.jobs.show_reading("answer", None)
 
         if not photos:
             log.warning("No images were found there.")
         elif len(photos) > MAX_EXAMPLES:
             log.error(f"These are more examples than the limit of {MAX_EXAMPLES:,}.")
-        elif self._session.run(object(), partial(_examples, photos), take, SELECTED, on_end=end):
+        elif self._session.jobs.run(
+            object(), partial(_examples, photos), take, SELECTED, on_end=end
+        ):
             self.pending |= ids
         else:
             log.warning("Examples can be given once the model is ready.")
 
     def teach_files(self, paths: Sequence[Path], label: str | None) -> None:
-        self._session.find(paths, partial(self.answer, label=label))
+        self._session.intake.find(paths, partial(self.answer, label=label))
 
     def teach_data(self, make_file: Callable[[], bytes], label: str | None) -> None:
-        self._session.find(make_file, partial(self.answer, label=label))
+        self._session.intake.find(make_file, partial(self.answer, label=label))
 
 
 def _with_answer(
