@@ -16,8 +16,9 @@ from clipcore.library import views
 from clipcore.library.duplicates import Duplicates, find_duplicates
 from clipcore.library.indexing import Indexing, IndexProgress, IndexReport
 from clipcore.library.listing import has_content
+from clipcore.library.places import is_known, stored_path
 from clipcore.library.query import Query, split_negation
-from clipcore.library.search import Searcher, real_path
+from clipcore.library.search import Searcher
 from clipcore.runtime.model import Model, several
 from clipcore.runtime.pipeline import ImageSource
 from clipcore.store import files, folders, moves, photos
@@ -117,7 +118,7 @@ class Library:
         self, ids: Iterable[int], folder: PathLike | None = None
     ) -> list[views.Photo | None]:
         """None for a photo that has gone. Of a photo's copies, one in `folder` is preferred."""
-        preferred = real_path(folder) if folder else None
+        preferred = stored_path(self._db, folder) if folder else None
         return [views.photo_by_id(self._db, photo, preferred) for photo in ids]
 
     def thumbnail(self, photo: int) -> bytes | None:
@@ -147,23 +148,25 @@ class Library:
 
     def add_folder(self, folder: PathLike) -> str:
         """Add a folder, or take an excluded one back, without reading it. Returns its real path."""
-        path, roots = self._stored_path(folder), folders.roots(self._db)
+        path, roots = stored_path(self._db, folder), folders.roots(self._db)
         root = folders.root_of(self._db, path)
-        if not os.path.isdir(path) and not (root and (self._knows(path) or not has_content(root))):
+        if not os.path.isdir(path) and not (
+            root and (is_known(self._db, path) or not has_content(root))
+        ):
             raise LibraryError(f"{os.fspath(folder)} is not a folder.")
         folders.add(self._db, path, [root for root in roots if not has_content(root)])
         return os.fsdecode(path)
 
     def remove_folder(self, folder: PathLike) -> None:
         """Erase a folder's thumbnails and vectors. One inside another is excluded from then on."""
-        path = self._stored_path(folder)
-        if not os.path.isdir(path) and not self._knows(path):
+        path = stored_path(self._db, folder)
+        if not os.path.isdir(path) and not is_known(self._db, path):
             raise LibraryError(f"{os.fspath(folder)} is not a folder in the library.")
         folders.remove(self._db, path)
 
     def relocate_folder(self, old: PathLike, new: PathLike) -> None:
         """Point a folder at its new place. Its files are checked, but not encoded again."""
-        before, after = self._stored_path(old), self._stored_path(new)
+        before, after = stored_path(self._db, old), stored_path(self._db, new)
         names = [os.path.relpath(path, before) for path in files.some_paths(self._db, before)]
         there = any(os.path.exists(os.path.join(after, name)) for name in names)
         if not has_content(after) or (names and not there):
@@ -189,20 +192,10 @@ class Library:
             for old, new, content in moved
         ]
         moves.follow(self._db, encoded, adopt=adopt)
-        for root in set(map(real_path, removed_folders)) & set(folders.roots(self._db)):
+        removed = {stored_path(self._db, folder) for folder in removed_folders}
+        for root in removed & set(folders.roots(self._db)):
             folders.remove(self._db, root)
 
     def retry_skipped(self) -> None:
         """Have the next run read the skipped files again."""
         files.retry_skipped(self._db)
-
-    def _stored_path(self, folder: PathLike) -> bytes:
-        """Its real path, except that a link inside a folder is stored under its own name."""
-        if folder == "":  # As from an unset variable, which must not mean the working folder.
-            raise UsageError("A folder's name is empty.")
-        path = os.fsencode(os.path.abspath(user_path(folder)))
-        return path if self._knows(path) else real_path(folder)
-
-    def _knows(self, path: bytes) -> bool:
-        listed = (*folders.roots(self._db), *folders.exclusions(self._db))
-        return path in listed or files.has_directory(self._db, path)

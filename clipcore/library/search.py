@@ -10,6 +10,7 @@ import numpy as np
 from clipcore.errors import LibraryError, UsageError
 from clipcore.folders import user_path
 from clipcore.library import ranking
+from clipcore.library.places import stored_path
 from clipcore.library.query import Query
 from clipcore.library.ranking import Ranking, Results, Wanted
 from clipcore.library.shelf import Shelf
@@ -26,11 +27,6 @@ from clipcore.zeroshot.scoreboard import Ids
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIC", "AVIF", "JXL", "TIFF", "GIF", "BMP", "RAW")
 _OTHER_SPELLINGS = {"JPG": "JPEG", "TIF": "TIFF", "HEIF": "HEIC"}
 _EXACT_AT_ONCE = 4096
-
-
-def real_path(path: str | os.PathLike[str]) -> bytes:
-    """The one spelling of a path that the library stores."""
-    return os.fsencode(os.path.realpath(os.path.expanduser(path)))
 
 
 class Searcher:
@@ -92,11 +88,9 @@ class Searcher:
         return Ranking(self._db, self.shelf, ids).results(wanted, others), wanted
 
     def _folder(self, folder: str) -> bytes:
-        # A link inside a root keeps its own name in the library.
-        spellings = (os.fsencode(user_path(folder).absolute()), real_path(folder))
-        for path in spellings[b".." in spellings[0] :]:
-            if any(is_within(path, top) or is_within(top, path) for top in folders.roots(self._db)):
-                return path
+        path = stored_path(self._db, folder)
+        if any(is_within(path, top) or is_within(top, path) for top in folders.roots(self._db)):
+            return path
         raise LibraryError(f"{folder} is not in the library. Index it first.")
 
     def _encode(self, query: Query, model: Model) -> Wanted:
@@ -140,7 +134,7 @@ def _identity(image: ImageSource) -> object:
     with contextlib.suppress(OSError, ValueError):
         if isinstance(image, str | os.PathLike):
             about = user_path(image).stat()
-            return real_path(image), about.st_mtime_ns, about.st_ctime_ns
+            return user_path(image).resolve(), about.st_mtime_ns, about.st_ctime_ns
     return object()
 
 
