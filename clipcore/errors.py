@@ -25,6 +25,10 @@ class LibraryError(ClipError):
     """A library that can't be opened, changed or searched as asked."""
 
 
+class LibraryReplaced(LibraryError):
+    """A library whose file is no longer the one that was opened, as after damage."""
+
+
 class Cancelled(ClipError):
     """Work that the user stopped."""
 

@@ -26,6 +26,7 @@ class Cards:
         self._fresh: set[int] = set()  # The others are shown, but fetched again.
         self._asked: set[int] = set()
         self._folder: str | None = None
+        overview.replaced.connect(self.known.clear)
         overview.changed.connect(self._doubt)
 
     def prefer(self, folder: str | None) -> None:

@@ -24,7 +24,8 @@ _PAUSE_THAT_ENDS_A_RUN = 2.0
 class Document:
     def __init__(self, files: Worker) -> None:
         path = data_folder() / "classifier.json"
-        self._kept = KeptFile(path, "Your labels", read_definition, write_definition)
+        advice = "To keep them meanwhile, use File > Save the classifier as."
+        self._kept = KeptFile(path, "Your labels", read_definition, write_definition, advice)
         self.definition = self._remembered = self._kept.load() or Definition()
         self.file: Path | None = None
         self.step = 0  # Goes up with each edit that is undone on its own, and with each undo.
@@ -92,7 +93,8 @@ class Document:
 
     def remember(self) -> None:
         """Keep it for the next start. Call this now and then."""
-        if self.definition is not self._remembered:
+        retry = self.step and self._kept.failure and not self._files.has("remember")
+        if retry or self.definition is not self._remembered:
             self._remembered = self.definition
             self._files.submit("remember", once(partial(self._kept.save, self.definition)))
 

@@ -12,7 +12,7 @@ class Handle:
         self._model: Model | None = None
 
     def open(self, model: Model | None) -> Library:
-        if not self._library or model is not self._model:
+        if not self._library or model is not self._model or self._library.is_replaced:
             self.close()
             self._library, self._model = Library(model), model
         return self._library

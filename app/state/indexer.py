@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from queue import SimpleQueue
 
@@ -11,6 +11,7 @@ from app.state.events import Event
 from app.state.handle import Handle
 from app.state.models import Models
 from app.state.worker import Post, Steps, Worker, once
+from clipcore.errors import LibraryReplaced
 from clipcore.folders import cache_folder, data_folder
 from clipcore.library.indexing import IndexProgress, drained
 from clipcore.library.library import Library
@@ -35,7 +36,7 @@ class Indexer:
         self._drives: list[str] = []
         self._watcher: Watcher | None = None
         self._changes: SimpleQueue[str] = SimpleQueue()
-        models.switched.connect(self._start_over)
+        models.switched.connect(self.start_over)
 
     def follow(self, drives: list[str]) -> None:
         """Watch these places, and scan those that are new."""
@@ -85,8 +86,12 @@ class Indexer:
 
     def resume(self) -> None:
         self.paused = False
-        self._start_over()
+        self.start_over()
         self.progressed.emit()
+
+    def start_over(self) -> None:
+        self._worker.cancel("index")
+        self.rescan()
 
     def stop_workers(self) -> None:
         self._worker.stop()
@@ -99,10 +104,6 @@ class Indexer:
         self._watch_worker.join()
         self._handle.close()
 
-    def _start_over(self) -> None:
-        self._worker.cancel("index")
-        self.rescan()
-
     def _start(self) -> None:
         if (model := self._models.model) and not self._changes.empty():
             steps = self._steps(model)
@@ -110,7 +111,8 @@ class Indexer:
 
     def _steps(self, model: Model) -> Steps[IndexProgress]:
         run, told = self._handle.open(model).indexing(drained(self._changes)), time.monotonic()
-        with closing(run.steps(model.info.interactive_batch_size, self._changes)) as steps:
+        steps = run.steps(model.info.interactive_batch_size, self._changes)
+        with suppress(LibraryReplaced), closing(steps):  # The overview then starts it over.
             for step in steps:
                 due = time.monotonic() - told > _SECONDS_BETWEEN_UPDATES
                 told = time.monotonic() if due else told

@@ -21,10 +21,13 @@ _SECONDS_BETWEEN_RESCANS = 600
 
 @dataclass(frozen=True)
 class _Snapshot:
-    version: object
+    version: tuple[object, object]
     status: Status
     skipped: int
     drives: list[str]
+
+
+_NO_LIBRARY = _Snapshot((None, None), Status(0, 0, 0, [], []), 0, [])
 
 
 class Overview:
@@ -33,9 +36,11 @@ class Overview:
         self.skipped = 0
         self.error: str | None = None
         self.changed: Event[[]] = Event()
+        self.replaced: Event[[]] = Event()  # By a new library, in which ids mean other photos.
         self._models, self._indexer = models, indexer
         self._worker, self._handle = Worker("overview", post), Handle()
         self._version: object = None
+        self._file: object = None
         self._rescanned = time.monotonic()
         indexer.changed_library.connect(self.refresh)
         models.switched.connect(self.refresh)
@@ -71,7 +76,7 @@ class Overview:
 
     def _snapshot(self, model: Model | None, known: object) -> _Snapshot | None:
         if not os.path.exists(library_file()):  # noqa: PTH110 - Looking must not create one.
-            return _Snapshot("none", Status(0, 0, 0, [], []), 0, []) if known != "none" else None
+            return _NO_LIBRARY if known != _NO_LIBRARY.version else None
         library = self._handle.open(model)
         if (version := library.version()) == known:
             return None
@@ -82,6 +87,10 @@ class Overview:
         self._version, self.error = snapshot.version, None
         self.status, self.skipped = snapshot.status, snapshot.skipped
         self._indexer.follow(snapshot.drives)
+        before, self._file = self._file, snapshot.version[0]
+        if before not in (None, self._file):
+            self._indexer.start_over()
+            self.replaced.emit()
         self.changed.emit()
 
     def _fail(self, error: str) -> None:

@@ -1,6 +1,8 @@
 """Downloads a model into the Hugging Face cache. This is ClipDesk's only use of the network."""
 
 import contextlib
+import errno
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -8,8 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from clipcore import child
+from clipcore.atomic import set_aside
 from clipcore.checkpoints import hub, huggingface, layout, open_clip, owned
 from clipcore.errors import Cancelled, CheckpointError, describe
+from clipcore.folders import why_unwritable
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -64,15 +70,24 @@ def _download(name: str, cache: Path) -> Path:
                 f"Hugging Face has no model {name} that you may download. Check the name; for a "
                 "private or gated model, sign in with `hf auth login`."
             ) from error
-        raise CheckpointError(
-            f"{name} could not be downloaded: {describe(error)}. "
-            "Check your connection and free disk space, then try again."
-        ) from error
+        raise CheckpointError(f"{name} could not be downloaded{_cause(error, cache)}") from error
+
+
+def _cause(error: Exception, cache: Path) -> str:
+    number = getattr(error, "errno", None)
+    if number in (errno.ENOSPC, errno.EDQUOT):  # Its part has been deleted, so there is room now.
+        return f" to {cache}. Its disk is full. Free some space, then try again."
+    if number and (advice := why_unwritable(cache, "HF_HUB_CACHE")):
+        return f" to {cache}. {advice}"
+    return f": {describe(error)}. Check your connection, then try again."
 
 
 def _fetch_model(name: str, cache: Path) -> Path:
     from huggingface_hub import hf_hub_download, list_repo_files
 
+    for file in hub.damaged_weights(name):
+        kept = set_aside(file.resolve())
+        log.warning("The weights of %s were damaged or cut short, and are now %s.", name, kept)
     fetch: Callable[..., Any] = partial(hf_hub_download, name, cache_dir=cache)
     present = set(list_repo_files(name))
     layout.refuse_incomplete(name, present)

@@ -1,5 +1,6 @@
 """Finds a model on disk from its folder or its hub name. Nothing here connects."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -9,6 +10,7 @@ from clipcore.errors import CheckpointError
 from clipcore.folders import user_path
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
+_LONGEST_HEADER = 10**8  # The format's own limit.
 
 
 def canonical(model: str | os.PathLike[str]) -> str:
@@ -39,13 +41,12 @@ def find(name: str) -> Path | None:
     """The folder for a `canonical` name, or None if some of the model has yet to be downloaded."""
     if Path(name).is_absolute():
         return Path(name)
-    repository = cached_repository(name)
-    try:
-        folder = repository / "snapshots" / (repository / "refs" / "main").read_text().strip()
-        layout.weight_files(folder)
-    except (OSError, CheckpointError):
-        return None
-    return folder
+    files = _cached_weights(name)
+    return files[0].parent if files and all(map(_is_whole, files)) else None
+
+
+def damaged_weights(name: str) -> list[Path]:
+    return [file for file in _cached_weights(name) if not _is_whole(file)]
 
 
 def cached_repository(name: str) -> Path:
@@ -53,3 +54,29 @@ def cached_repository(name: str) -> Path:
     from huggingface_hub import constants
 
     return Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
+
+
+def _cached_weights(name: str) -> list[Path]:
+    repository = cached_repository(name)
+    try:
+        commit = (repository / "refs" / "main").read_text().strip()
+        return layout.weight_files(repository / "snapshots" / commit)
+    except (OSError, ValueError, CheckpointError):
+        return []
+
+
+def _is_whole(weights: Path) -> bool:
+    """A safetensors file says in its header how long it is. Loading judges all other trouble."""
+    if weights.suffix != ".safetensors":
+        return True
+    try:
+        with weights.open("rb") as stream:
+            length = int.from_bytes(stream.read(8), "little")
+            header = json.loads(stream.read(length if length < _LONGEST_HEADER else 0))
+        header.pop("__metadata__", None)
+        end = max((tensor["data_offsets"][1] for tensor in header.values()), default=0)
+        return bool(weights.stat().st_size >= 8 + length + end)
+    except OSError:
+        return True
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return False

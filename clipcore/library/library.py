@@ -35,7 +35,8 @@ class Library:
 
     def __init__(self, model: Model | None = None, *, folder: PathLike | None = None) -> None:
         self._model = model
-        self._db = Database(library_file(user_path(folder).absolute() if folder else None))
+        file = library_file(user_path(folder).absolute() if folder else None)
+        self._db = Database(file, mend=True)
         self._searching = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -46,6 +47,11 @@ class Library:
 
     def close(self) -> None:
         self._db.close()
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether it has to be opened again, as after its file was found damaged and set aside."""
+        return self._db.is_replaced
 
     def index(
         self,
@@ -132,9 +138,9 @@ class Library:
         skipped = views.list_skipped(self._db) if list_skipped else []
         return views.Status(total, covered, pending, self.folders(), skipped)
 
-    def version(self) -> object:
-        """Differs after any change, by any process."""
-        return photos.counters(self._db)
+    def version(self) -> tuple[object, object]:
+        """Which file it is, then what differs after any change, by any process."""
+        return self._db.identity, photos.counters(self._db)
 
     def folders(self) -> list[views.Folder]:
         return views.list_folders(self._db)

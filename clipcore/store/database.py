@@ -1,18 +1,20 @@
 """The library's SQLite file."""
 
 import contextlib
+import logging
 import os
 import sqlite3
 import threading
-import time
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from clipcore.errors import LibraryError, describe
-from clipcore.folders import data_folder
-from clipcore.store.schema import APPLICATION_ID, MIGRATIONS
+from clipcore.errors import LibraryError, LibraryReplaced, describe
+from clipcore.folders import data_folder, why_unwritable
+from clipcore.store import rescue, schema
+
+log = logging.getLogger(__name__)
 
 Parameters = Sequence[object] | Mapping[str, object]
 
@@ -37,21 +39,23 @@ def is_within(path: bytes, top: bytes) -> bool:
 
 
 class Database:
-    """Threads may share one. Other connections, in any process, may be at work meanwhile."""
+    """Threads may share one. Other connections, in any process, may be at work meanwhile.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    With `mend`, a file that proves to be damaged is set aside, and a new one takes its place.
+    """
+
+    def __init__(self, path: Path, *, mend: bool = False) -> None:
+        self.path, self._mend = path, mend
+        self.identity: object = None  # Of the file that is open.
         self._lock = threading.RLock()
-        with self._explained():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._connection = sqlite3.connect(
-                path, timeout=_SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
-            )
         try:
-            self._prepare()
-        except LibraryError:
-            self.close()
-            raise
+            self._open()
+        except LibraryReplaced:
+            self._open()
+
+    @property
+    def is_replaced(self) -> bool:
+        return self.identity not in (None, _identity(self.path))
 
     def run(self, statement: str, parameters: Parameters = ()) -> list[Any]:
         with self._lock, self._explained():
@@ -90,63 +94,104 @@ class Database:
         with self._lock:
             self._connection.close()
 
-    def _prepare(self) -> None:
-        self.run("PRAGMA foreign_keys = ON")
-        self.run("PRAGMA secure_delete = ON")  # An erased thumbnail must not linger in the file.
-        self.run("PRAGMA synchronous = NORMAL")  # With WAL, no crash can corrupt it.
-        if self._version() == len(MIGRATIONS):
-            return
-        self.run("PRAGMA auto_vacuum = INCREMENTAL")
-        self._use_wal()
-        with self._transaction():
-            for step in MIGRATIONS[self._version() :]:  # Another process may have been first.
-                for statement in step:
-                    self.run(statement)
-            self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    def _open(self) -> None:
+        self.identity = None
+        with self._explained():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            if os.access(self.path.parent, os.W_OK):
+                with rescue.one_at_a_time(self.path, _SECONDS_TO_WAIT):
+                    self._connect("")
+            else:  # Reading would otherwise have to make the log's files.
+                self._connect("?mode=ro" if os.path.exists(f"{self.path}-wal") else "?immutable=1")
+
+    def _connect(self, options: str) -> None:
+        self._connection = connection = sqlite3.connect(
+            self.path.absolute().as_uri() + options,
+            uri=True,
+            timeout=_SECONDS_TO_WAIT,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        self.identity = _identity(self.path)
+        try:
+            connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("PRAGMA secure_delete = ON")  # An erased thumbnail must not linger.
+            connection.execute("PRAGMA synchronous = NORMAL")  # With WAL, no crash can corrupt it.
+            if (version := self._version()) < len(schema.MIGRATIONS):
+                schema.upgrade(connection, version)
+        except (sqlite3.Error, LibraryError):
+            connection.close()
+            raise
 
     def _version(self) -> int:
-        [(version, application, tables)] = self.run(
+        [(version, application, tables)] = self._connection.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master)"
             " FROM pragma_user_version, pragma_application_id"
         )
-        if tables and application != APPLICATION_ID:
+        if tables and application != schema.APPLICATION_ID:
             raise LibraryError(f"{self.path} is not a ClipDesk library. Move it elsewhere.")
-        if version > len(MIGRATIONS):
+        if version > len(schema.MIGRATIONS):
             raise LibraryError(f"{self.path} is from a newer ClipDesk. Upgrade to open it.")
         return version
-
-    def _use_wal(self) -> None:
-        # SQLite does not wait for this one when two processes create a library at once.
-        for _ in range(100):
-            with contextlib.suppress(LibraryError):
-                self.run("PRAGMA journal_mode = WAL")
-                return
-            time.sleep(0.01)
-        self.run("PRAGMA journal_mode = WAL")
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[None]:
         with self._lock:
+            self._refuse_if_replaced()
             self.run("BEGIN IMMEDIATE")
             try:
                 yield
                 self.run("COMMIT")
             finally:
-                if self._connection.in_transaction:
-                    self.run("ROLLBACK")
+                with contextlib.suppress(sqlite3.ProgrammingError):  # Closed, for its damage.
+                    self._connection.rollback()
+
+    def _refuse_if_replaced(self) -> None:
+        if self.is_replaced:
+            raise LibraryReplaced(
+                f"The library {self.path} was replaced while in use. "
+                "Open it again, or repeat the command."
+            )
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                advice = "Move it elsewhere and index your folders again; no photo is affected"
-            elif code == sqlite3.SQLITE_BUSY:
-                advice = "Another program is holding it; try again"
-            else:
-                advice = "Check that its disk has space and may be written; finished work is kept"
+            if rescue.is_damage(error) and self._mend:
+                self._start_afresh()
+            self._refuse_if_replaced()
+            raise LibraryError(f"The library {self.path} {self._trouble(error)}") from error
+
+    def _start_afresh(self) -> None:
+        try:
+            with rescue.one_at_a_time(self.path, _SECONDS_TO_WAIT):
+                if not self.is_replaced:  # Another connection may have been first.
+                    self.close()
+                    self.identity = "closed"
+                    log.warning("%s", rescue.start_afresh(self.path))
+        except (sqlite3.Error, OSError) as error:
+            advice = why_unwritable(self.path.parent) or "Close ClipDesk, and move it elsewhere."
             raise LibraryError(
-                f"The library {self.path} can't be used: {describe(error)}. {advice}."
+                f"The library {self.path} is damaged, and can't be set aside. {advice}"
             ) from error
+
+    def _trouble(self, error: sqlite3.Error | OSError) -> str:
+        if rescue.is_damage(error):
+            return "is damaged. The window or `clipcore index` sets it aside and starts afresh."
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+            return "is held by another program. Try again."
+        if advice := why_unwritable(self.path.parent):
+            return f"can't be written. {advice} Finished work is kept."
+        return (
+            f"can't be used: {describe(error)}. "
+            "Check that its disk has space and may be written; finished work is kept."
+        )
+
+
+def _identity(path: Path) -> object:
+    """Differs once the file is another, or its folder no longer is or has become read-only."""
+    try:
+        return path.stat().st_ino, os.access(path.parent, os.W_OK)
+    except OSError:
+        return "none"

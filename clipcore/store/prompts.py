@@ -4,14 +4,17 @@ import contextlib
 import hashlib
 import logging
 import sqlite3
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clipcore.atomic import set_aside
 from clipcore.errors import describe
-from clipcore.folders import cache_folder
+from clipcore.folders import cache_folder, why_unwritable
+from clipcore.store.rescue import is_damage
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +22,7 @@ MAX_PROMPTS = 50_000  # About 200 MB. Beyond it the oldest go.
 
 
 def cache_file() -> Path:
-    return cache_folder() / "prompts-v1.sqlite"
+    return cache_folder() / "prompts-v2.sqlite"
 
 
 def cache_size() -> int:
@@ -32,14 +35,14 @@ def clear_cache() -> None:
 
 
 def _files() -> list[Path]:
-    return list(cache_folder().glob(f"{cache_file().name}*"))
+    return list(cache_folder().glob("prompts-*"))
 
 
 class PromptCache:
     """Vectors by a hash of their tokens, so the file does not spell out what was typed.
 
-    It connects for each call, so the file can be deleted at any time. A cache that can't be
-    used is reported once, and costs only time.
+    It connects for each call, so the file can be deleted at any time. A damaged one is set aside.
+    One that can't be used is reported once, and costs only time.
     """
 
     def __init__(self) -> None:
@@ -55,11 +58,13 @@ class PromptCache:
         with self._forgiving(), _connect() as db:
             for key in keys:
                 if row := db.execute("SELECT vector FROM prompts WHERE key = ?", [key]).fetchone():
-                    found[key] = np.frombuffer(row[0], "<f4")
+                    found[key] = _unpacked(key, row[0])
         return found
 
     def put(self, vectors: dict[bytes, NDArray[np.float32]]) -> None:
-        rows = [(key, vector.astype("<f4").tobytes()) for key, vector in vectors.items()]
+        rows = [
+            (key, _packed(key, vector.astype("<f4").tobytes())) for key, vector in vectors.items()
+        ]
         with self._forgiving(), _connect() as db:
             db.executemany("INSERT OR REPLACE INTO prompts VALUES (?, ?)", rows)
             db.execute(
@@ -72,14 +77,29 @@ class PromptCache:
         try:
             yield
         except (sqlite3.Error, OSError, ValueError) as error:
+            if is_damage(error) or isinstance(error, ValueError):
+                with contextlib.suppress(OSError):
+                    kept = set_aside(cache_file(), "-journal")
+                    log.warning("The label cache was damaged, and is set aside as %s.", kept)
+                    return
             if not self._reported:
                 self._reported = True
                 log.warning(
-                    "The label cache %s can't be used (%s), so labels take longer. "
-                    "It is safe to delete.",
+                    "The label cache %s can't be used, so labels take longer. %s",
                     cache_file(),
-                    describe(error),
+                    why_unwritable(cache_folder()) or f"It is safe to delete ({describe(error)}).",
                 )
+
+
+def _packed(key: bytes, vector: bytes) -> bytes:
+    """SQLite would not notice changed bytes, which would change a label's scores in silence."""
+    return vector + zlib.crc32(key + vector).to_bytes(4)
+
+
+def _unpacked(key: bytes, stored: object) -> NDArray[np.float32]:
+    if not isinstance(stored, bytes) or stored != _packed(key, stored[:-4]):
+        raise ValueError("a vector is damaged")
+    return np.frombuffer(stored[:-4], "<f4")
 
 
 @contextlib.contextmanager

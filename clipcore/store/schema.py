@@ -1,5 +1,7 @@
 """The library's tables. Step n takes a library from version n to version n + 1."""
 
+import sqlite3
+
 APPLICATION_ID = int.from_bytes(b"ClpD")
 
 # Every change to a photo, its files or its vectors gives it the current revision, so a reader
@@ -14,7 +16,8 @@ _TOUCH = """
     WHERE id = {row}.photo;
 """
 
-_VERSION_1 = (
+# `rescue` finds these by their place in the file.
+FIRST_TABLES = (
     f"PRAGMA application_id = {APPLICATION_ID}",
     # `generation` counts the changes that revisions can't describe, such as erased photos.
     "CREATE TABLE counters (revision INTEGER NOT NULL, generation INTEGER NOT NULL)",
@@ -23,6 +26,10 @@ _VERSION_1 = (
     "CREATE TABLE folders (path BLOB PRIMARY KEY)",
     # The inode and the time modified identify an excluded folder that is renamed or moved.
     "CREATE TABLE exclusions (path BLOB PRIMARY KEY, inode TEXT, modified TEXT)",
+)
+
+_VERSION_1 = (
+    *FIRST_TABLES,
     """CREATE TABLE directories (
         id INTEGER PRIMARY KEY,
         path BLOB NOT NULL UNIQUE,
@@ -89,3 +96,15 @@ _VERSION_2 = (
 )
 
 MIGRATIONS = [_VERSION_1, _VERSION_2]
+
+
+def upgrade(connection: sqlite3.Connection, version: int) -> None:
+    """Take every step from `version` on, or none."""
+    connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+    connection.execute("PRAGMA journal_mode = WAL")
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        for step in MIGRATIONS[version:]:
+            for statement in step:
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

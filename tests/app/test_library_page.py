@@ -10,8 +10,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QPushButton
 
 import clipcore
+from app.state.settings import Settings, SettingsFile
 from clipcore.store.database import library_file
 from tests.support.archive import put
+from tests.support.damage import spoil_table
 from tests.support.photos import ASTRONAUT, CAT, COFFEE, ROCKET
 from tests.support.user import CONTROL, Key, files
 
@@ -228,13 +230,19 @@ def test_the_command_line_fills_the_library_of_an_open_window(tiny_user, generat
     assert process.returncode == 0
 
 
-def test_a_damaged_library_is_explained_and_classifying_goes_on(tiny_user):
-    clipcore.Library().close()
-    library_file().write_bytes(b"damaged " * 500)
-    tiny_user.wait(lambda: "Move it elsewhere" in tiny_user.window.library.empty.advice.text())
-    tiny_user.drop(files(CAT))
-    tiny_user.type("cat")
-    tiny_user.wait(lambda: tiny_user.bars)
+def test_a_damaged_library_is_set_aside_and_its_folders_are_indexed_again(
+    tiny, tiny_folder, generated, open_window
+):
+    with clipcore.Library(tiny) as library:
+        library.index(generated)
+    spoil_table("thumbnails")
+    SettingsFile().save(Settings(model=str(tiny_folder)))
+    user = open_window()
+    user.press(Key.Key_F, CONTROL)
+    user.wait(lambda: "The new one has its 1 folder" in user.notice)
+    user.wait(lambda: names(user) == ["a.jpg", "b.jpg", "c.jpg"])
+    assert all(user.window.library.grid.tile(at).thumbnail for at in range(3))
+    assert len(user.notice.splitlines()) == 1
 
 
 def test_new_photos_leave_the_users_place_and_selection_alone(tiny_user, tmp_path):

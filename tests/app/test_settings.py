@@ -33,3 +33,12 @@ def test_a_home_that_cannot_be_written_is_reported(home, caplog):
     (home / "data").write_text("a file where the folder should be")
     SettingsFile().save(Settings())
     assert "can't be saved" in caplog.text
+
+
+def test_a_file_damaged_while_the_window_is_open_is_set_aside_too():
+    file = SettingsFile()
+    file.save(Settings())
+    settings_file().write_bytes(b"{")
+    file.save(Settings(theme="dark"))
+    [kept] = settings_file().parent.glob("settings-unreadable-*")
+    assert (kept.read_bytes(), file.load().theme) == (b"{", "dark")

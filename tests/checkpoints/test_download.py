@@ -46,6 +46,36 @@ def test_a_stalled_download_is_cancelled_cleanly_and_can_be_tried_again(hub):
     assert clipcore.load(NAME).info.name == NAME
 
 
+def test_a_download_cut_short_leaves_no_model_and_can_be_tried_again(hub, monkeypatch):
+    handler = hub.RequestHandlerClass
+    whole = handler.do_GET
+
+    def cut(self):
+        if not self.path.endswith(".safetensors"):
+            whole(self)
+        elif "Range" in self.headers:
+            self.send_error(410)  # Or the client would resume, a second later each time.
+        else:
+            self.wfile.write(self.do_HEAD()[:50_000])
+
+    monkeypatch.setattr(handler, "do_GET", cut)
+    with pytest.raises(clipcore.ClipError, match="Check your connection, then try again"):
+        clipcore.load(NAME)
+    assert hub_cache.find(NAME) is None
+    assert not list(hub.cache.rglob("*.incomplete"))
+    monkeypatch.setattr(handler, "do_GET", whole)
+    assert clipcore.load(NAME).info.name == NAME
+
+
+def test_cached_weights_cut_short_are_set_aside_and_fetched_again(hub, caplog):
+    weights = Download(NAME).run() / "model.safetensors"
+    weights.write_bytes(short := weights.read_bytes()[:-1])
+    assert clipcore.load(NAME).info.name == NAME
+    [kept] = hub.cache.rglob("*-unreadable-*")
+    assert (kept.read_bytes(), weights.read_bytes()) == (short, hub.files[weights.name])
+    assert str(kept) in caplog.text
+
+
 def test_another_kind_of_model_is_refused_before_its_weights(hub):
     hub.files["config.json"] = b'{"model_type": "bert"}'
     with pytest.raises(clipcore.ClipError, match="bert"):

@@ -135,16 +135,12 @@ def test_two_processes_create_and_fill_one_library_at_once(tiny, tiny_folder, ro
     [
         ("PRAGMA user_version = 99", "newer"),
         ("PRAGMA application_id = 1", "not a ClipDesk"),
-        ("", "Move it"),
     ],
 )
 def test_a_library_that_is_not_understood_is_left_alone(statement, cause):
     clipcore.Library().close()
-    if statement:
-        with closing(sqlite3.connect(library_file())) as db:
-            db.execute(statement)
-    else:
-        library_file().write_bytes(b"damaged " * 500)
+    with closing(sqlite3.connect(library_file())) as db:
+        db.execute(statement)
     before = library_file().read_bytes()
     with pytest.raises(clipcore.ClipError, match=cause):
         clipcore.Library()

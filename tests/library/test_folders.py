@@ -201,3 +201,16 @@ def test_a_hidden_folder_that_was_added_by_name_stays(library, root):
     library.index(put(root / ".hidden" / "pictures" / "d.jpg", 9).parent)
     library.index(root)
     assert counts(library.index()) == {"unchanged": 4}
+
+
+def test_every_spelling_of_a_folder_means_the_same_one(library, root, tmp_path):
+    drive = put(tmp_path / "drive" / "inner" / "d.jpg", 0).parents[1]  # A copy of a.jpg.
+    (root / "link").symlink_to(drive)
+    (root / "shortcut").symlink_to(root / "trip")
+    (tmp_path / "alias").symlink_to(root)
+    library.index(root)
+    for folder in (root / "link", tmp_path / "alias/link/inner", root / "trip/../link"):
+        assert shown(library, folder=folder) == {"d.jpg": True}
+    assert shown(library, folder=root / "shortcut") == {"b.jpg": True, "c.jpg": True}
+    library.remove_folder(tmp_path / "alias" / "link")
+    assert library.folders()[0].excluded == [str(root / "link")]

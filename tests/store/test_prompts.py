@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,13 +15,18 @@ def test_a_prompt_is_encoded_once_across_runs(tiny_folder, monkeypatch):
     np.testing.assert_array_equal(again.encode_texts(["DOG", "cat", "dog"]), first[[1, 0, 1]])
 
 
-def test_a_damaged_cache_is_reported_once_and_left_alone(tiny, tiny_folder, caplog):
-    expected = tiny.encode_texts(["cat"])
-    prompts.cache_file().write_bytes(b"not a database" * 20)
-    model = clipcore.load(tiny_folder, device="cpu", precision="float32")
-    np.testing.assert_allclose(model.encode_texts(["cat"]), expected, atol=1e-6)
-    assert caplog.text.count("label cache") == 1
-    assert prompts.cache_file().read_bytes() == b"not a database" * 20
+@pytest.mark.parametrize("whole", [True, False], ids=["the file", "one vector"])
+def test_a_damaged_cache_is_set_aside_and_changes_no_score(tiny, caplog, whole):
+    expected, file = tiny.encode_texts(["cat"]), prompts.cache_file()
+    spoilt = file.read_bytes().replace(expected.tobytes(), (-expected).tobytes())
+    file.write_bytes(damaged := b"not a database" * 20 if whole else spoilt)
+    for _ in range(2):
+        np.testing.assert_allclose(tiny.encode_texts(["cat"]), expected, atol=1e-6)
+    [kept] = file.parent.glob("*-unreadable-*")
+    assert (kept.read_bytes(), caplog.text.count("label cache")) == (damaged, 1)
+    assert file.exists()
+    prompts.clear_cache()
+    assert not kept.exists()
 
 
 def test_the_oldest_prompts_make_room(monkeypatch):
