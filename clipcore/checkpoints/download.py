@@ -17,6 +17,8 @@ from clipcore.folders import why_unwritable
 
 log = logging.getLogger(__name__)
 
+_SECONDS_TO_CONNECT = 30
+
 
 @dataclass(frozen=True)
 class DownloadProgress:
@@ -83,11 +85,13 @@ def _cause(error: Exception, cache: Path) -> str:
 
 
 def _fetch_model(name: str, cache: Path) -> Path:
-    from huggingface_hub import hf_hub_download, list_repo_files
+    from huggingface_hub import constants, get_session, hf_hub_download, list_repo_files
 
     for file in hub.damaged_weights(name):
         kept = set_aside(file.resolve())
         log.warning("The weights of %s were damaged or cut short, and are now %s.", name, kept)
+    # With no connection this fails at once, where the calls below would try again for 23 seconds.
+    get_session().head(constants.ENDPOINT, timeout=_SECONDS_TO_CONNECT)
     fetch: Callable[..., Any] = partial(hf_hub_download, name, cache_dir=cache)
     present = set(list_repo_files(name))
     layout.refuse_incomplete(name, present)
