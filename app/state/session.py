@@ -205,8 +205,13 @@ class Session:
                 self._take_batch,
                 priority=IMAGES,
                 on_error=self._stop_for,
-                on_end=self.progressed.emit,
+                on_end=self._end_encoding,
             )
+        self.progressed.emit()
+
+    def _end_encoding(self) -> None:
+        if self.ranking.waiting:  # A job that this one replaced may have encoded the last, untold.
+            self._rank.soon()
         self.progressed.emit()
 
     def _encode_selected(self) -> None:
