@@ -27,8 +27,9 @@ from benchmarks.timing import scratch_home
 from tests.support.checkpoints import write_clip
 
 LONG_SHARE = 0.7
-# How far the least of the last quarter may be above the most of the second.
-ALLOWED_GROWTH = {"megabytes": 20, "threads": 0, "descriptors": 0, "children": 0}
+# How far the least of the last quarter may be above the most of the second. Idle decoders are
+# kept for reuse, so a busier moment than any before leaves one or two more, with their pipes.
+ALLOWED_GROWTH = {"megabytes": 20, "threads": 2, "descriptors": 4, "children": 2}
 
 
 def live(folder, models, seed, seconds, ending):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from app.state.events import Event
-from app.state.handle import Handle
+from app.state.handle import Handle, until_replaced
 from app.state.overview import Overview
 from app.state.worker import Post, Steps, Worker
 from clipcore.library.views import Photo
@@ -39,7 +39,8 @@ class Cards:
         missing = [photo for photo in ids if photo not in self._fresh]
         if not self._asked.issuperset(missing):
             self._asked = set(missing)
-            self._worker.submit("cards", self._fetch(missing, self._folder), self._take, priority=1)
+            steps = until_replaced(self._fetch(missing, self._folder))
+            self._worker.submit("cards", steps, self._take, priority=1)
 
     def with_photos(self, ids: Sequence[int], use: Callable[[list[Photo]], object]) -> None:
         """Call `use` with these photos as they are now."""

@@ -1,7 +1,20 @@
 """One worker's connection to the library."""
 
+from contextlib import suppress
+from typing import TypeVar
+
+from app.state.worker import Steps
+from clipcore.errors import LibraryReplaced
 from clipcore.library.library import Library
 from clipcore.runtime.model import Model
+
+T = TypeVar("T")
+
+
+def until_replaced(steps: Steps[T]) -> Steps[T]:
+    """For a job that runs again anyway once the overview has seen the new library."""
+    with suppress(LibraryReplaced):
+        yield from steps
 
 
 class Handle:

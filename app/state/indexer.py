@@ -3,15 +3,14 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from queue import SimpleQueue
 
 from app.state.events import Event
-from app.state.handle import Handle
+from app.state.handle import Handle, until_replaced
 from app.state.models import Models
 from app.state.worker import Post, Steps, Worker, once
-from clipcore.errors import LibraryReplaced
 from clipcore.folders import cache_folder, data_folder
 from clipcore.library.indexing import IndexProgress, drained
 from clipcore.library.library import Library
@@ -106,13 +105,12 @@ class Indexer:
 
     def _start(self) -> None:
         if (model := self._models.model) and not self._changes.empty():
-            steps = self._steps(model)
+            steps = until_replaced(self._steps(model))
             self._worker.submit("index", steps, self._show, on_error=self._fail, on_end=self._end)
 
     def _steps(self, model: Model) -> Steps[IndexProgress]:
         run, told = self._handle.open(model).indexing(drained(self._changes)), time.monotonic()
-        steps = run.steps(model.info.interactive_batch_size, self._changes)
-        with suppress(LibraryReplaced), closing(steps):  # The overview then starts it over.
+        with closing(run.steps(model.info.interactive_batch_size, self._changes)) as steps:
             for step in steps:
                 due = time.monotonic() - told > _SECONDS_BETWEEN_UPDATES
                 told = time.monotonic() if due else told

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from app.state.events import Event
-from app.state.handle import Handle
+from app.state.handle import Handle, until_replaced
 from app.state.models import Models
 from app.state.overview import Overview
 from app.state.rerun import Rerun
@@ -111,7 +111,7 @@ class Search:
         if self._active:
             self._run()
             if self._overview.status.folders:
-                steps = self._prepare(self._models.model)
+                steps = until_replaced(self._prepare(self._models.model))
                 self._worker.submit("prepare", steps, self._take_facets)
 
     def _run(self) -> None:
