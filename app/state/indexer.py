@@ -8,7 +8,7 @@ from functools import partial
 from queue import SimpleQueue
 
 from app.state.events import Event
-from app.state.handle import Handle
+from app.state.handle import Handle, until_replaced
 from app.state.models import Models
 from app.state.worker import Post, Steps, Worker, once
 from clipcore.folders import cache_folder, data_folder
@@ -35,7 +35,7 @@ class Indexer:
         self._drives: list[str] = []
         self._watcher: Watcher | None = None
         self._changes: SimpleQueue[str] = SimpleQueue()
-        models.switched.connect(self._start_over)
+        models.switched.connect(self.start_over)
 
     def follow(self, drives: list[str]) -> None:
         """Watch these places, and scan those that are new."""
@@ -85,8 +85,12 @@ class Indexer:
 
     def resume(self) -> None:
         self.paused = False
-        self._start_over()
+        self.start_over()
         self.progressed.emit()
+
+    def start_over(self) -> None:
+        self._worker.cancel("index")
+        self.rescan()
 
     def stop_workers(self) -> None:
         self._worker.stop()
@@ -99,13 +103,9 @@ class Indexer:
         self._watch_worker.join()
         self._handle.close()
 
-    def _start_over(self) -> None:
-        self._worker.cancel("index")
-        self.rescan()
-
     def _start(self) -> None:
         if (model := self._models.model) and not self._changes.empty():
-            steps = self._steps(model)
+            steps = until_replaced(self._steps(model))
             self._worker.submit("index", steps, self._show, on_error=self._fail, on_end=self._end)
 
     def _steps(self, model: Model) -> Steps[IndexProgress]:

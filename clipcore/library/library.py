@@ -16,8 +16,9 @@ from clipcore.library import views
 from clipcore.library.duplicates import Duplicates, find_duplicates
 from clipcore.library.indexing import Indexing, IndexProgress, IndexReport
 from clipcore.library.listing import has_content
+from clipcore.library.places import is_known, stored_path
 from clipcore.library.query import Query, split_negation
-from clipcore.library.search import Searcher, real_path
+from clipcore.library.search import Searcher
 from clipcore.runtime.model import Model, several
 from clipcore.runtime.pipeline import ImageSource
 from clipcore.store import files, folders, moves, photos
@@ -34,7 +35,8 @@ class Library:
 
     def __init__(self, model: Model | None = None, *, folder: PathLike | None = None) -> None:
         self._model = model
-        self._db = Database(library_file(user_path(folder).absolute() if folder else None))
+        file = library_file(user_path(folder).absolute() if folder else None)
+        self._db = Database(file, mend=True)
         self._searching = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -45,6 +47,11 @@ class Library:
 
     def close(self) -> None:
         self._db.close()
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether it has to be opened again, as after its file was found damaged and set aside."""
+        return self._db.is_replaced
 
     def index(
         self,
@@ -117,7 +124,7 @@ class Library:
         self, ids: Iterable[int], folder: PathLike | None = None
     ) -> list[views.Photo | None]:
         """None for a photo that has gone. Of a photo's copies, one in `folder` is preferred."""
-        preferred = real_path(folder) if folder else None
+        preferred = stored_path(self._db, folder) if folder else None
         return [views.photo_by_id(self._db, photo, preferred) for photo in ids]
 
     def thumbnail(self, photo: int) -> bytes | None:
@@ -131,9 +138,9 @@ class Library:
         skipped = views.list_skipped(self._db) if list_skipped else []
         return views.Status(total, covered, pending, self.folders(), skipped)
 
-    def version(self) -> object:
-        """Differs after any change, by any process."""
-        return photos.counters(self._db)
+    def version(self) -> tuple[object, object]:
+        """Which file it is, then what differs after any change, by any process."""
+        return self._db.identity, photos.counters(self._db)
 
     def folders(self) -> list[views.Folder]:
         return views.list_folders(self._db)
@@ -147,23 +154,25 @@ class Library:
 
     def add_folder(self, folder: PathLike) -> str:
         """Add a folder, or take an excluded one back, without reading it. Returns its real path."""
-        path, roots = self._stored_path(folder), folders.roots(self._db)
+        path, roots = stored_path(self._db, folder), folders.roots(self._db)
         root = folders.root_of(self._db, path)
-        if not os.path.isdir(path) and not (root and (self._knows(path) or not has_content(root))):
+        if not os.path.isdir(path) and not (
+            root and (is_known(self._db, path) or not has_content(root))
+        ):
             raise LibraryError(f"{os.fspath(folder)} is not a folder.")
         folders.add(self._db, path, [root for root in roots if not has_content(root)])
         return os.fsdecode(path)
 
     def remove_folder(self, folder: PathLike) -> None:
         """Erase a folder's thumbnails and vectors. One inside another is excluded from then on."""
-        path = self._stored_path(folder)
-        if not os.path.isdir(path) and not self._knows(path):
+        path = stored_path(self._db, folder)
+        if not os.path.isdir(path) and not is_known(self._db, path):
             raise LibraryError(f"{os.fspath(folder)} is not a folder in the library.")
         folders.remove(self._db, path)
 
     def relocate_folder(self, old: PathLike, new: PathLike) -> None:
         """Point a folder at its new place. Its files are checked, but not encoded again."""
-        before, after = self._stored_path(old), self._stored_path(new)
+        before, after = stored_path(self._db, old), stored_path(self._db, new)
         names = [os.path.relpath(path, before) for path in files.some_paths(self._db, before)]
         there = any(os.path.exists(os.path.join(after, name)) for name in names)
         if not has_content(after) or (names and not there):
@@ -189,20 +198,10 @@ class Library:
             for old, new, content in moved
         ]
         moves.follow(self._db, encoded, adopt=adopt)
-        for root in set(map(real_path, removed_folders)) & set(folders.roots(self._db)):
+        removed = {stored_path(self._db, folder) for folder in removed_folders}
+        for root in removed & set(folders.roots(self._db)):
             folders.remove(self._db, root)
 
     def retry_skipped(self) -> None:
         """Have the next run read the skipped files again."""
         files.retry_skipped(self._db)
-
-    def _stored_path(self, folder: PathLike) -> bytes:
-        """Its real path, except that a link inside a folder is stored under its own name."""
-        if folder == "":  # As from an unset variable, which must not mean the working folder.
-            raise UsageError("A folder's name is empty.")
-        path = os.fsencode(os.path.abspath(user_path(folder)))
-        return path if self._knows(path) else real_path(folder)
-
-    def _knows(self, path: bytes) -> bool:
-        listed = (*folders.roots(self._db), *folders.exclusions(self._db))
-        return path in listed or files.has_directory(self._db, path)
