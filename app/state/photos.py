@@ -9,6 +9,7 @@ from pathlib import Path
 from app.state.worker import Steps
 from clipcore.errors import ImageError, describe
 from clipcore.inputs.files import PassedOver, Unreadable, find_images
+from clipcore.runtime.options import LARGE_BATCH
 from clipcore.store.files import stamp_of
 from clipcore.store.lookup import LibraryPhoto
 from clipcore.zeroshot.evidence import Known
@@ -74,7 +75,7 @@ class PhotoFinder:
     def _steps(
         self, files: Iterable[tuple[Path | Unreadable | PassedOver, str | None]]
     ) -> Steps[Found]:
-        found, started = Found(), time.monotonic()
+        found, started, count = Found(), time.monotonic(), 0
         for file, label in files:
             if isinstance(file, PassedOver):
                 found.passed_over += 1
@@ -86,10 +87,13 @@ class PhotoFinder:
                     if label is not None:
                         found.known[photo.id] = Known(label, content_id(file))
                     found.photos.append(photo)
+                    count += 1
                 except (OSError, ValueError, ImageError) as error:
                     found.unreadable.append(Unreadable(str(file), describe(error).lower()))
             late = time.monotonic() - started > _SECONDS_PER_STEP
-            if late or len(found.photos) == _FILES_PER_STEP:
+            if late and count < LARGE_BATCH:  # Their precision depends on how many more come.
+                yield None
+            elif late or len(found.photos) == _FILES_PER_STEP:
                 yield found
                 found, started = Found(), time.monotonic()
         yield found

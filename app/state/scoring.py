@@ -1,9 +1,10 @@
 """The jobs that run on the model's worker."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from app.state.worker import Steps
 from clipcore.errors import ClipError
 from clipcore.inputs.files import Unreadable
 from clipcore.runtime.model import Model
+from clipcore.runtime.options import LARGE_BATCH
 from clipcore.zeroshot.definition import Definition
 from clipcore.zeroshot.evidence import Evidence, Known
 from clipcore.zeroshot.preparer import Reading
@@ -32,11 +34,19 @@ class Ranked:
     evidence: Evidence | None
 
 
-def encode(photos: Sequence[Photo], model: Model, board: Scoreboard) -> Steps[Batch]:
+def encode(
+    photos: Sequence[Photo], in_bulk: Container[int], model: Model, board: Scoreboard
+) -> Steps[Batch]:
+    """Photos that came in bulk get the precision that a command would give all of them."""
     todo = [photo for photo in photos if not board.has(photo.id)]
+    for many, run in groupby(todo, lambda photo: photo.id in in_bulk):
+        yield from _encode(list(run), LARGE_BATCH if many else 1, model, board)
+
+
+def _encode(todo: list[Photo], among: int, model: Model, board: Scoreboard) -> Steps[Batch]:
     size = model.info.interactive_batch_size
     stream = model.stream_images(
-        [p.source for p in todo], thumbnails=True, use_library=True, batch_size=size
+        [p.source for p in todo], thumbnails=True, use_library=True, batch_size=size, among=among
     )
     waiting, batch, reported = iter(todo), Batch(), 0.0
     with closing(stream):

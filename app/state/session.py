@@ -15,6 +15,7 @@ from app.state.photos import Found, Photo
 from app.state.pictures import Pictures
 from app.state.rerun import Rerun
 from app.state.worker import Post
+from clipcore.runtime.options import LARGE_BATCH
 from clipcore.zeroshot.evidence import Evidence, Known
 from clipcore.zeroshot.examples import Example
 from clipcore.zeroshot.preparer import Reading
@@ -51,6 +52,7 @@ class Session:
         self._models, self._labels, self._pictures = models, labels, pictures
         self._scorer = self.jobs.worker
         self._by_name: dict[str, Photo] = {}
+        self._in_bulk: set[int] = set()
         # A ranking that is still reading prompts is far from its answer, and is not waited for.
         self._rank = Rerun(
             self._start_rank, lambda: self._scorer.has("rank") and "rank" not in self.jobs.readings
@@ -103,7 +105,7 @@ class Session:
         self._scorer.cancel("selected")
         self.unscanned.clear()
         self.photos, self._by_name, self.unreadable, self.passed_over = {}, {}, {}, 0
-        self.known = {}
+        self.known, self._in_bulk = {}, set()
         self.select(None)
         self._rank.now()
         self.restarted.emit()
@@ -147,6 +149,8 @@ class Session:
                 break
             self._put(photo, found.known.get(photo.id))
             arrival.added.append(photo)
+        if len(arrival.added) >= LARGE_BATCH:
+            self._in_bulk.update(photo.id for photo in found.photos)
         if is_first and arrival.added:
             self.select(arrival.added[0])
         self._rank.soon()
@@ -201,7 +205,7 @@ class Session:
             order = {photo.id: photo for photo in first if photo.id in self.photos} | self.photos
             self._scorer.submit(
                 "images",
-                scoring.encode(list(order.values()), model, self.jobs.board),
+                scoring.encode(list(order.values()), self._in_bulk, model, self.jobs.board),
                 self._take_batch,
                 priority=IMAGES,
                 on_error=self._stop_for,
@@ -216,7 +220,7 @@ class Session:
 
     def _encode_selected(self) -> None:
         if self.selected and (model := self._models.model):
-            steps = scoring.encode([self.selected], model, self.jobs.board)
+            steps = scoring.encode([self.selected], self._in_bulk, model, self.jobs.board)
             self._scorer.submit("selected", steps, self._take_batch, priority=SELECTED)
 
     def _take_batch(self, batch: scoring.Batch) -> None:

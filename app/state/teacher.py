@@ -79,7 +79,7 @@ def _with_answer(
 def _examples(
     photos: Sequence[Photo], model: Model, board: Scoreboard
 ) -> Steps[_Answered | Reading]:
-    for batch in scoring.encode(photos, model, board):
+    for batch in scoring.encode(photos, (), model, board):
         for photo, reason in batch.failed if batch else ():
             log.warning("%s", Unreadable(photo.name, reason))
         done = sum(board.has(photo.id) for photo in photos) if batch else 0

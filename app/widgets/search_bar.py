@@ -1,5 +1,6 @@
 """The words, examples and things to avoid that make up a search."""
 
+import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -13,6 +14,8 @@ from app.widgets.basics import button, column, panel, row, share_keys, showable
 from clipcore.library.query import split_negation
 from clipcore.runtime.pipeline import ImageSource
 from clipcore.zeroshot.labels import MAX_LABEL_LENGTH, parse_labels
+
+log = logging.getLogger(__name__)
 
 MOST_EXAMPLES = 20
 
@@ -56,6 +59,8 @@ class SearchBar(QWidget):
 
     def set_examples(self, images: Sequence[ImageSource], name: str) -> None:
         """Search by these images, beside whatever is typed. `name` is that of the first."""
+        if len(images) > MOST_EXAMPLES:
+            log.warning(f"Only the first {MOST_EXAMPLES} of the {len(images):,} images are used.")
         images = images[:MOST_EXAMPLES]
         more = f" and {len(images) - 1} more" if len(images) > 1 else ""
         self.examples.setText(f" Like {_on_button(name)}{more}")

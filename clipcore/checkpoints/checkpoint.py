@@ -57,6 +57,8 @@ class Checkpoint:
         if dtype == torch.bfloat16 and self.config.image.layers > 1:
             # It costs 8%, and lifts the worst of 800 photos from a cosine of 0.997 to 0.999.
             wide.append("image.blocks.0.")
+            # In bf16 these would round one way or another with the size of the batch.
+            wide += ["image.last_norm", "image.head"]
         for name, empty in network.state_dict().items():
             source = self._sources[name]
             if name == _TOKEN_TABLE:

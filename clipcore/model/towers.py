@@ -61,9 +61,11 @@ class ImageTower(nn.Module):
     def finish(self, x: Tensor, first: int = 0) -> Tensor:
         """Go on from the input of block `first`."""
         if self.class_token is None:
-            return self.head(self.last_norm(_from(self.blocks, first)(x)))
-        positions = torch.zeros(len(x), dtype=torch.long, device=x.device)
-        return self.head(self.last_norm(_output_at(self.blocks, first, x, positions)))
+            x = _from(self.blocks, first)(x)
+        else:
+            positions = torch.zeros(len(x), dtype=torch.long, device=x.device)
+            x = _output_at(self.blocks, first, x, positions)
+        return self.head(self.last_norm(x.to(self.last_norm.weight.dtype)))
 
 
 class TextTower(nn.Module):

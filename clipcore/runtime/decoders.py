@@ -15,6 +15,8 @@ from clipcore.errors import Cancelled, ImageError
 T = TypeVar("T")
 
 SECONDS_PER_FILE = 120.0
+# glibc would hand each photo's buffers back, and faulting them in again takes a tenth of the time.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**25)}
 
 # Starting a child takes 0.1 s, so idle ones wait here for the next caller.
 _idle: list[Child] = []
@@ -51,7 +53,7 @@ class Decoders:
         with self._lock:
             if self._closed:
                 raise Cancelled("Decoding was stopped.")
-            child = (None if fresh else _take_idle()) or Child()
+            child = (None if fresh else _take_idle()) or Child(**_KEEP_FREED_MEMORY)
             self._busy.add(child)
         alive = True
         try:

@@ -69,15 +69,17 @@ class Model(ABC):
         thumbnails: bool = False,
         use_library: bool = False,
         batch_size: int | None = None,
+        among: int | None = None,
     ) -> Generator[list[Encoded | Unreadable], None, None]:
         """Yield one result for each image, in order, a batch at a time.
 
         While a slow file is decoded the batches are empty, which lets a caller do other work.
         With `use_library`, a photo that the default library has indexed is not encoded again.
+        `among` is the size of the set that these belong to, which `auto` goes by.
         """
         info = self.info
         images = several(images)
-        fast = info.is_fast_for(length_hint(images))
+        fast = info.is_fast_for(among or length_hint(images))
         recipe = Recipe(info.preprocessing, fast, thumbnails)
         with (
             StoredPhotos(self.vector_kind, use_library and info.precision != "float32") as stored,

@@ -13,7 +13,12 @@ from torch import Tensor, nn
 
 from clipcore.model.layers import Norm
 from clipcore.runtime import streams
-from clipcore.runtime.packed import ByteProduct, PackedDense, UnshiftedDotProduct, largest_byte_weight
+from clipcore.runtime.packed import (
+    ByteProduct,
+    PackedDense,
+    UnshiftedDotProduct,
+    largest_byte_weight,
+)
 from clipcore.runtime.ranges import Ranges
 
 M = TypeVar("M", bound=nn.Module)

@@ -1,6 +1,7 @@
 import os
 import shutil
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QImage
@@ -234,3 +235,12 @@ def test_resume_finishes_a_scan_that_was_stopped(tiny_user, tmp_path):
     tiny_user.session.stop()
     tiny_user.click(tiny_user.page.activity.resume)
     tiny_user.wait_until_scored(5)
+
+
+def test_a_large_drop_gets_the_vectors_that_a_script_would(user, model, tmp_path):
+    photos = sorted(copies(CAT, tmp_path, 64).iterdir())
+    user.type("cat,")
+    user.drop(files(tmp_path))
+    user.wait_until_scored(64)
+    shown = np.array([user.session.ranking.vector_of(photo) for photo in user.session.photos])
+    assert np.abs(shown - model.encode_images(photos)).max() < 2e-4

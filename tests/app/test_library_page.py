@@ -154,8 +154,10 @@ def test_folders_are_watched_while_the_window_is_open(tiny_user, generated):
         lambda: names(user) == ["c.jpg", "d.jpg", "z.jpg"] and page.status.skipped.isVisible()
     )
     user.click(page.status.skipped)
-    user.wait(lambda: page.skipped.paths.stringList() == [str(generated / "clip.mp4")])
-    assert "video" in page.skipped.reasons.currentText()
+    user.wait(lambda: page.skipped.table.rows.count == 1)
+    path, reason = page.skipped.table.rows.row(0)
+    assert path == str(generated / "clip.mp4")
+    assert "video" in reason
     page.skipped.accept()
 
     away = generated.rename(generated.with_name("away"))
