@@ -1,5 +1,7 @@
 """The entry point, where an error becomes a message with an exit status."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -24,6 +26,9 @@ def _tell(fault: faults.Fault) -> None:
 
 
 def main() -> None:
+    # Looking for cycles among torch's objects, as they load and at exit, takes half a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Labels come in any script, and a file name need not be valid in any encoding.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")

@@ -18,7 +18,7 @@ from clipcore.inputs.picture import Picture
 def open_image(source: Path | bytes, short_side: int, *, reduced: bool = False) -> Picture:
     """Decode a file, or a file's bytes, for use at `short_side` pixels.
 
-    With `reduced`, a JPEG skips the detail that this size can't show. An `ImageError` gives
+    With `reduced`, a JPEG or HEIC skips the detail that this size can't show. An `ImageError` gives
     the cause alone, for the caller to put beside the file's name.
     """
     with open_file(source) as (stream, kind):
@@ -63,7 +63,7 @@ def _decode(stream: BinaryIO, kind: str, short_side: int, reduce_to: int | None)
         case "PNG":
             return pillow.read_png(stream)
         case "HEIC":
-            return heic.read(containers.completed(stream, kind))
+            return heic.read(containers.completed(stream, kind), reduce_to)
         case "AVIF" | "WEBP":
             return pillow.read(containers.completed(stream, kind), kind)
         case "JXL":
