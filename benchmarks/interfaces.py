@@ -1,6 +1,6 @@
 """The same jobs through Python, the command line and the window, on several kinds of input.
 
-xvfb-run python -m benchmarks.interfaces FOLDER... [--count 192]
+xvfb-run python -m benchmarks.interfaces FOLDER... [--count 96]
 
 Python and the window have their model loaded. A command's time includes starting it.
 """
@@ -81,7 +81,7 @@ def time_cold_commands(folder, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--count", type=int, default=192)
+    parser.add_argument("--count", type=int, default=96)
     args = parser.parse_args()
     with scratch_home():
         model = clipcore.load()

@@ -25,7 +25,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--count", type=int, default=96, help="`auto` is fast from 64")
+    parser.add_argument("--count", type=int, default=256, help="`auto` is fast from 64")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--random-weights", action="store_true", help="for a machine offline")
     args = parser.parse_args()

@@ -146,7 +146,7 @@ def test_thousands_of_frames_of_one_scene_are_not_all_paired():
 def test_a_library_from_before_sketches_gains_them(tiny, folder, monkeypatch):
     shutil.copy(save(CAT, folder / "a.jpg"), folder / "b.jpg")
     with monkeypatch.context() as patch:
-        patch.setattr("clipcore.store.database.MIGRATIONS", schema.MIGRATIONS[:1])
+        patch.setattr("clipcore.store.schema.MIGRATIONS", schema.MIGRATIONS[:1])
         with clipcore.Library(tiny) as library:
             library.index(folder)
     with clipcore.Library() as library:

@@ -17,6 +17,7 @@ INDEX = """
 import resource, sys, clipcore
 model = clipcore.load(sys.argv[1], device="cpu", precision="float32")
 model.encode_images([sys.argv[2] + "/a.jpg"])
+input()
 print(flush=True)
 resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[3]),) * 2)
 seen = set()
@@ -25,9 +26,15 @@ clipcore.Library(model).index(sys.argv[2], progress=tell)
 """
 
 
-def start_indexing(tiny_folder, root, largest_file=-1):
+def prepare(tiny_folder, root, largest_file=-1):
     command = [sys.executable, "-c", INDEX, tiny_folder, root, str(largest_file)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    return subprocess.Popen(command, text=True, **pipes)
+
+
+def start_indexing(process):
+    print(file=process.stdin, flush=True)
+    return process
 
 
 def assert_as_if_fresh(library, tiny, root):
@@ -89,10 +96,13 @@ def test_random_file_operations_end_as_a_fresh_library_would(library, tiny, root
 
 def test_fifty_kills_lose_no_finished_work(tiny, tiny_folder, root):
     draw, finished, interrupted = random.Random(0), 0, 0
+    loading = [prepare(tiny_folder, root)]  # The next one imports torch meanwhile.
     for kill in range(50):
+        if kill < 49:
+            loading.append(prepare(tiny_folder, root))
         for seed in range(100 + 60 * kill, 160 + 60 * kill):
             put(root / f"day {seed % 7}" / f"{seed}.jpg", seed)
-        with start_indexing(tiny_folder, root) as process:
+        with start_indexing(loading.pop(0)) as process:
             # The first kill falls on the library's creation, and the others on any later step.
             for _ in range(draw.randint(1, 22) if kill else 1):
                 process.stdout.readline()
@@ -110,18 +120,18 @@ def test_fifty_kills_lose_no_finished_work(tiny, tiny_folder, root):
 
 
 def test_a_full_disk_is_explained_and_loses_nothing(indexed, tiny, tiny_folder, root):
-    for seed in range(10, 200):
+    for seed in range(10, 600):
         put(root / f"{seed}.jpg", seed)
-    _, errors = start_indexing(tiny_folder, root, largest_file=1_000_000).communicate()
+    _, errors = start_indexing(prepare(tiny_folder, root, largest_file=1_000_000)).communicate()
     assert "its disk has space" in errors
-    assert 3 < indexed.status().photos < 193
+    assert 3 < indexed.status().photos < 593
     assert_as_if_fresh(indexed, tiny, root)
 
 
 def test_two_processes_create_and_fill_one_library_at_once(tiny, tiny_folder, root):
     for seed in range(10, 400):
         put(root / f"{seed}.jpg", seed)
-    processes = [start_indexing(tiny_folder, root) for _ in range(2)]
+    processes = [start_indexing(prepare(tiny_folder, root)) for _ in range(2)]
     assert [(process.communicate()[1], process.returncode) for process in processes] == [
         ("", 0)
     ] * 2

@@ -27,6 +27,7 @@ def test_public_photos_that_fit_are_kept_and_others_are_not(remembering, shared_
         fits = np.isin(truth, labels)
         shares.append([kept[fits].mean(), kept[~fits].mean()])
     kept, let_in = np.mean(shares, axis=0)
+    print(f"kept {kept:.3f}, let in {let_in:.3f}")
     assert kept >= 0.95
     assert let_in <= 0.05
 
@@ -39,6 +40,7 @@ def eurosat(shared_data):
 def test_public_satellite_images_are_learned_from_eight_examples(remembering, eurosat):
     result = clipcore.evaluate(remembering, eurosat / "test", examples=eurosat / "examples")
     assert result.images == 420
+    print(f"top-1 {result.top1:.3f}")
     assert result.top1 >= 0.85
     vectors, _ = encoded(remembering, eurosat / "test")
     _, kept = answers(remembering, clipcore.Classifier(examples=eurosat / "examples"), vectors)
@@ -57,12 +59,14 @@ def test_public_examples_for_some_labels_leave_the_others_alone(remembering, eur
         own = np.isin(truth, taught)
         drawn.append((np.isin(found, taught) & ~np.isin(words, taught))[~own].mean())
         gain.append((found == truth)[own].mean() - (words == truth)[own].mean())
+    print(f"drawn {np.mean(drawn):.3f}, gain {np.mean(gain):.3f}")
     assert np.mean(drawn) <= 0.04
     assert np.mean(gain) > 0.03 * (count - 1)
 
 
 def test_public_satellite_images_gain_from_the_best_templates(remembering, eurosat):
     tuned = clipcore.find_templates(remembering, eurosat / "test")
+    print(f"before {tuned.before:.3f}, after {tuned.after:.3f}")
     assert tuned.after > tuned.before
     again = clipcore.evaluate(remembering, eurosat / "test", tuned.classifier)
     assert (again.images, again.top1) == (210, pytest.approx(tuned.after))
