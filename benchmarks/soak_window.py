@@ -25,7 +25,7 @@ from tests.support.user import CONTROL, Key, User, files
 
 WORDS = [*SUBJECTS, "rocket", "coffee", "a red sky", "black and white"]
 SECONDS_FROZEN, SECONDS_TO_ANSWER = 10, 120
-EXPECTED_NOTICES = re.compile("No new images were found|The exact path takes over")
+EXPECTED_NOTICES = re.compile("No new images were found|The exact path takes over|in no subfolder")
 WEIGHTS = {
     "drop_files": 6,
     "type_label": 8,
