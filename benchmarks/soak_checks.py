@@ -64,6 +64,9 @@ class Checks:
         """With indexing paused. Returns how many photos were compared."""
         user, desk, page = self._user, self._desk, self._user.window.library
         user.window.show_page("Library")
+        landed = []  # A pause lets the batch in flight be saved, and a change waits for that.
+        desk.indexer.change(landed.append)
+        user.wait(lambda: landed)
         user.rest(2.5)  # The window looks for changes once a second, and is given no hint.
         user.wait(lambda: not desk.search.busy)
         query, answer = desk.search.query, desk.search.answer
@@ -75,7 +78,8 @@ class Checks:
             assert ids == list(cosines), "Browsing shows other photos than the library has."
         else:
             assert set(ids) <= cosines.keys(), "A photo that has gone is still shown."
-            assert len(ids) == min(len(cosines), answer.results.matches + RESCORED), "Some lack."
+            wanted = min(len(cosines), answer.results.matches + RESCORED)
+            assert len(ids) == wanted, f"{len(ids)} photos are shown for {query}, not {wanted}."
             fresh = np.array([cosines[photo] for photo in ids])
             error = np.abs(fresh - answer.results.cosines).max(initial=0)
             assert error < 2 * _COSINE, f"The cosines are off by {error} for {query}."
