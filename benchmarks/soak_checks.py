@@ -72,7 +72,7 @@ class Checks:
         query, answer = desk.search.query, desk.search.answer
         assert answer and answer.query == query, f"No answer to {query}: {desk.search.error}"
         assert query.text == page.bar.words.text(), "The query is not what was typed."
-        cosines, photos = self._ask(soak_oracle.search, data_folder(), query)
+        cosines, photos = self._ask(soak_oracle.search, desk.choice.precision, data_folder(), query)
         ids = page.grid.ids.tolist()
         if query.is_browsing:
             assert ids == list(cosines), "Browsing shows other photos than the library has."

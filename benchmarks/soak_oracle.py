@@ -10,8 +10,8 @@ from clipcore.zeroshot.preparer import Preparer
 
 
 @cache
-def _model(name):
-    return clipcore.load(name, device="cpu")
+def _model(name, precision="auto"):
+    return clipcore.load(name, device="cpu", precision=precision)
 
 
 def encode(name, files):
@@ -24,9 +24,10 @@ def score(name, definition, vectors):
     return measures.cosines, measures.logits
 
 
-def search(name, data_folder, query):
+def search(name, precision, data_folder, query):
     """The cosine of every photo that passes the filters, by id, and what each is called."""
-    with clipcore.Library(_model(name), folder=data_folder) as library:
+    # The precision decides which of the stored vectors count.
+    with clipcore.Library(_model(name, precision), folder=data_folder) as library:
         results = library.searcher.run_exactly(query, None, include_others=True)
         ids = results.ids.tolist()
         cosines = [0] * len(ids) if results.cosines is None else results.cosines.tolist()
