@@ -16,7 +16,12 @@ T = TypeVar("T")
 
 SECONDS_PER_FILE = 120.0
 # glibc would hand each photo's buffers back, and faulting them in again takes a tenth of the time.
-_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**25)}
+# With an arena for each of libheif's threads, a child would hold twice the memory.
+_ALLOCATOR = {
+    "MALLOC_MMAP_THRESHOLD_": str(2**24),
+    "MALLOC_TRIM_THRESHOLD_": str(2**25),
+    "MALLOC_ARENA_MAX": "1",
+}
 
 # Starting a child takes 0.1 s, so idle ones wait here for the next caller.
 _idle: list[Child] = []
@@ -53,7 +58,7 @@ class Decoders:
         with self._lock:
             if self._closed:
                 raise Cancelled("Decoding was stopped.")
-            child = (None if fresh else _take_idle()) or Child(**_KEEP_FREED_MEMORY)
+            child = (None if fresh else _take_idle()) or Child(**_ALLOCATOR)
             self._busy.add(child)
         alive = True
         try:
