@@ -14,7 +14,7 @@ PHOTOS = "chelsea.png horse.png astronaut.png rocket.jpg hubble_deep_field.jpg b
 
 with scratch_home():
     files = [str(FOLDER / name) for name in f"{PHOTOS} gravel.png coffee.png".split()]
-    window, watch = start([*files, "--labels", "space travel, animal, texture, drink"]), Watch()
+    window, watch = start([*files, "--labels", "space travel, animal, ground, coffee"]), Watch()
     session = window.desk.session
     watch.until(lambda: session.ranking.scorer and session.photos and not session.ranking.waiting)
     watch.rest(1)

@@ -19,6 +19,7 @@ _SAME_TOWER = 0.999
 _TEXTS_PER_STEP = 8
 # A photo's chance scores deviate by about this share of the vectors' own spread.
 _USUAL_DEVIATION = 0.048
+_BROAD_PERCENTILES, _BROAD_ALLOWANCE = (60, 90), 1.25
 _DEVIATIONS_ABOVE_LINE = 4  # Up to a cosine of 1, which is then the top of the window's slider.
 
 
@@ -57,6 +58,9 @@ class Background(Protocol):
     def origin(self, usual: float) -> float:
         """Where that cosine stands, given the usual threshold."""
 
+    def allowance(self, labels: Vectors) -> Vectors:
+        """For each of (labels, dim), the deviations that it is spared for being broad."""
+
 
 def background_of(model: Model) -> Background:
     line = model.info.match_cosine
@@ -76,6 +80,9 @@ class _Line:
 
     def origin(self, usual: float) -> float:
         return usual
+
+    def allowance(self, labels: Vectors) -> Vectors:
+        return np.zeros(len(labels), np.float32)
 
 
 class _Subjects:
@@ -101,6 +108,12 @@ class _Subjects:
 
     def origin(self, usual: float) -> float:
         return 0
+
+    def allowance(self, labels: Vectors) -> Vectors:
+        """A broad word like "animal" lies near the subjects' centre and never stands out far."""
+        centre = self._vectors.mean(axis=0)
+        span = np.percentile(np.vecdot(self._vectors, centre), _BROAD_PERCENTILES)
+        return np.interp(np.vecdot(labels, centre), span, (0, _BROAD_ALLOWANCE)).astype(np.float32)
 
     def _scores(self, images: Vectors) -> Vectors:
         # A matrix product's threads would go on spinning on the cores that the model needs, and

@@ -62,6 +62,10 @@ class Scorer:
         return total / np.linalg.norm(total, axis=1, keepdims=True)
 
     @cached_property
+    def _allowance(self) -> Vectors:
+        return self.background.allowance(self.vectors)
+
+    @cached_property
     def too_long(self) -> frozenset[str]:
         """Labels with a prompt that was cut to fit the model's context."""
         cut = np.flatnonzero(self.tokens.max(axis=0) > self.context)
@@ -92,6 +96,8 @@ class Scorer:
         alone, taught, learned = self.definition.multi_label, self.taught, notes[:, 2:]
         usual = self.definition.usual_bar
         standing += self.background.origin(usual)
+        if not alone:  # The lower threshold of multi-label mode lets broad labels in already.
+            standing += self._allowance
         if self.lessons:
             if taught:
                 logits[:, taught] = self.lessons.logits(logits[:, taught], learned)

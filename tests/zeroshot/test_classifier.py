@@ -127,3 +127,8 @@ def test_the_shipped_background_is_the_default_models_own(model):
     prompts = background_prompts()
     assert len(shipped) == len(prompts)
     assert (model.encode_texts(prompts[::14]) * shipped[::14]).sum(axis=1).min() > 0.999
+
+
+def test_a_broad_label_fits_its_members_and_nothing_else(model):
+    results = clipcore.Classifier("animal, furniture").classify(model, [CAT, ROCKET])
+    assert [result.labels for result in results] == [["animal"], []]
