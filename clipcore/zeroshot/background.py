@@ -113,7 +113,8 @@ class _Subjects:
         """A broad word like "animal" lies near the subjects' centre and never stands out far."""
         centre = self._vectors.mean(axis=0)
         span = np.percentile(np.vecdot(self._vectors, centre), _BROAD_PERCENTILES)
-        return np.interp(np.vecdot(labels, centre), span, (0, _BROAD_ALLOWANCE)).astype(np.float32)
+        allowances = np.interp(np.vecdot(labels, centre), span, (0, _BROAD_ALLOWANCE))
+        return np.asarray(allowances, np.float32)
 
     def _scores(self, images: Vectors) -> Vectors:
         # A matrix product's threads would go on spinning on the cores that the model needs, and
