@@ -27,7 +27,9 @@ class ModelJobs:
         """The current model's."""
         model = self._models.model
         space, dim = (model.info.vector_space, model.info.dim) if model else ("", 0)
-        return self._boards.setdefault(space, Scoreboard(dim))
+        if space not in self._boards:
+            self._boards[space] = Scoreboard(dim)
+        return self._boards[space]
 
     def run(
         self,

@@ -31,7 +31,7 @@ class Backend:
         if self.is_packed:
             packed.pack(self.network)
         if on_cpu:
-            _keep_freed_memory()
+            keep_freed_memory()
         self.image_batch, self.text_batch = (
             (IMAGES_PER_STREAM * streams.count(), 16) if on_cpu else (64, 256)
         )
@@ -75,7 +75,7 @@ class Backend:
                 parts.append(encode(batch).cpu().numpy())
                 done += len(batch)
             except (RuntimeError, MemoryError) as error:
-                if len(batch) == 1 or not _is_out_of_memory(error):
+                if len(batch) == 1 or not is_out_of_memory(error):
                     raise
                 size = len(batch) // 2
         vectors = np.concatenate(parts)
@@ -85,7 +85,7 @@ class Backend:
         return vectors, size
 
 
-def _is_out_of_memory(error: BaseException) -> bool:
+def is_out_of_memory(error: BaseException) -> bool:
     # Only CUDA and XPU have an exception class for it.
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(
         words in str(error).lower()
@@ -93,7 +93,7 @@ def _is_out_of_memory(error: BaseException) -> bool:
     )
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """glibc hands each layer's buffers back to the system, and the next layer faults them in."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)

@@ -115,12 +115,21 @@ def largest_byte_weight() -> int:
     return 127 if bool((sums == 64 * 127 * 255 + 1).all()) else 63
 
 
+def _by_head(part: Tensor) -> Tensor:
+    """(batch, heads, tokens, head width) -> (batch * heads, tokens, head width)."""
+    return part.contiguous().flatten(0, 1)
+
+
+def _scores(query: Tensor, key: Tensor, unit: float = 1.0) -> Tensor:
+    q, k = _by_head(query), _by_head(key)
+    return torch.baddbmm(q.new_empty(()), q, k.mT, beta=0, alpha=q.shape[-1] ** -0.5 / unit)
+
+
 class StepwiseDotProduct(nn.Module):
     """`DotProduct` without a mask. In bf16, three steps beat torch's fused CPU kernel."""
 
     def forward(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        q, k, v = (part.contiguous().flatten(0, 1) for part in (query, key, value))
-        scores = torch.baddbmm(q.new_empty(()), q, k.mT, beta=0, alpha=q.shape[-1] ** -0.5)
+        scores, v = _scores(query, key), _by_head(value)
         # oneDNN's softmax takes half the time of torch's, which pays for the two copies.
         return torch.bmm(scores.to_mkldnn().softmax(dim=-1).to_dense(), v).view(query.shape)
 
@@ -129,13 +138,11 @@ class UnshiftedDotProduct(StepwiseDotProduct):
     """The same with one pass over the scores, for as long as their powers stay in range."""
 
     def forward(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        q, k, v = (part.contiguous().flatten(0, 1) for part in (query, key, value))
-        scale = q.shape[-1] ** -0.5 / math.log(2)
-        weights = torch.baddbmm(q.new_empty(()), q, k.mT, beta=0, alpha=scale).exp2_()
+        weights = _scores(query, key, unit=math.log(2)).exp2_()
         sums = weights.sum(dim=-1, keepdim=True)
         if not 1e-30 < float(sums.min()) <= float(sums.max()) < 1e30:
             return super().forward(query, key, value)
-        return torch.bmm(weights, v).div_(sums).view(query.shape)
+        return torch.bmm(weights, _by_head(value)).div_(sums).view(query.shape)
 
 
 class FoldedPool(nn.Module):

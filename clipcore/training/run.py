@@ -19,7 +19,7 @@ from clipcore.errors import UsageError
 from clipcore.folders import user_path
 from clipcore.inputs.files import PathLike
 from clipcore.runtime import devices
-from clipcore.runtime.backend import _is_out_of_memory, _keep_freed_memory
+from clipcore.runtime.backend import is_out_of_memory, keep_freed_memory
 from clipcore.runtime.model import several
 from clipcore.runtime.options import check_device, check_precision
 from clipcore.training import picture, starts, workspace
@@ -103,14 +103,14 @@ def train(
 def _torch_for_a_run(seed: int, threads: int | None) -> Iterator[None]:
     """The caller gets its threads and its random state back."""
     usual = torch.get_num_threads()
-    _keep_freed_memory()
+    keep_freed_memory()
     try:
         torch.set_num_threads(threads or usual)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed % 2**63)
             yield
     except (RuntimeError, MemoryError) as error:
-        if not _is_out_of_memory(error):
+        if not is_out_of_memory(error):
             raise
         raise TrainingError("Training ran out of memory. Use a smaller batch size.") from error
     finally:

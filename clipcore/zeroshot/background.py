@@ -90,6 +90,8 @@ class _Subjects:
         shipped = _shipped(model)
         self._vectors = model.encode_texts(background_prompts()) if shipped is None else shipped
         self._usual = np.float32(_USUAL_DEVIATION * np.sqrt(self._vectors.var(axis=0).sum()))
+        self._centre = self._vectors.mean(axis=0)
+        self._broad = np.percentile(np.vecdot(self._vectors, self._centre), _BROAD_PERCENTILES)
 
     def bar(self, images: Vectors, deviations: float) -> Vectors:
         """The cosine that stands this far above each image's chance scores."""
@@ -111,9 +113,7 @@ class _Subjects:
 
     def allowance(self, labels: Vectors) -> Vectors:
         """A broad word like "animal" lies near the subjects' centre and never stands out far."""
-        centre = self._vectors.mean(axis=0)
-        span = np.percentile(np.vecdot(self._vectors, centre), _BROAD_PERCENTILES)
-        allowances = np.interp(np.vecdot(labels, centre), span, (0, _BROAD_ALLOWANCE))
+        allowances = np.interp(np.vecdot(labels, self._centre), self._broad, (0, _BROAD_ALLOWANCE))
         return np.asarray(allowances, np.float32)
 
     def _scores(self, images: Vectors) -> Vectors:
