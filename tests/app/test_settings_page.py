@@ -102,6 +102,7 @@ def test_a_first_run_download_is_cancelled_retried_and_later_deleted(open_window
     user.wait(lambda: NAME not in buttons())
     assert not list(hub.cache.glob("models--*"))
     user.wait(lambda: not user.session.reading and user.bars)
+    user.wait(lambda: not user.session.jobs.worker.has("rank"))  # It would refill the cache.
     buttons()["Label cache"].click()
     user.wait(lambda: user.desk.computer.disk.prompt_cache == 0)
 
