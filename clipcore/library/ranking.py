@@ -18,6 +18,8 @@ RESCORED = 300  # The best by the byte vectors are scored again from the stored 
 # Deviations above chance for a match, by the text's tokens. A sentence's own photo stands out
 # less than a word's, and so does a wrong one.
 _TOKENS, _DEVIATIONS = (5, 9), (4.5, 4.0)
+TOKENS_OF_A_SUBJECT = _TOKENS[0]
+_SHARE_OF_ALLOWANCE = 0.8  # A query, unlike a label, has no rivals to take its look-alikes.
 _AVOIDED_DEVIATIONS = 3.0  # What is avoided is often not the photo's subject.
 # An example matches from this far between a typical photo's likeness to it and identity.
 _LIKENESS, _MOST_TYPICAL = 0.4, 0.65
@@ -31,6 +33,7 @@ class Wanted:
 
     text: Vectors | None
     tokens: int
+    allowance: float  # The deviations that a label this broad is spared.
     example: Vectors | None
     avoid: Sequence[Vectors]
     background: Background | None  # Needed with a text or something to avoid.
@@ -118,7 +121,8 @@ def _line(scored: _Scored, wanted: Wanted) -> float:
     """
     assert wanted.background
     cosines = scored.cosines[scored.best]
-    bars = wanted.background.bar(scored.vectors, np.interp(wanted.tokens, _TOKENS, _DEVIATIONS))
+    usual = np.interp(wanted.tokens, _TOKENS, _DEVIATIONS)
+    bars = wanted.background.bar(scored.vectors, usual - _SHARE_OF_ALLOWANCE * wanted.allowance)
     lead = np.cumsum(np.where(cosines > bars, 1, -1))
     count = len(lead) - int(lead[::-1].argmax())
     if lead.max() < 0:

@@ -96,17 +96,22 @@ class Searcher:
     def _encode(self, query: Query, model: Model) -> Wanted:
         text = query.text.strip()
         texts = [text, *query.avoid] if text else list(query.avoid)
-        counts, vectors = model.count_tokens(texts), list(model.encode_texts(texts))
-        context = model.info.context
+        counts, context = model.count_tokens(texts), model.info.context
         warn_too_long([t for t, count in zip(texts, counts, strict=True) if count > context], model)
+        # How broad a word is shows only when it is worded as the background's subjects are.
+        is_subject = bool(text) and counts[0] <= ranking.TOKENS_OF_A_SUBJECT
+        vectors = list(model.encode_texts(texts + [background.as_prompt(text)] * is_subject))
+        allowance = 0.0
         if texts:
             self._background = self._background or background.background_of(model)
+            if is_subject:
+                allowance = float(self._background.allowance(vectors.pop()[None])[0])
         example = None
         if query.like:
             example = np.sum(self._example_vectors(query.like, model), axis=0)
             example /= np.linalg.norm(example)
         first = vectors.pop(0) if text else None
-        return Wanted(first, counts[0] if text else 0, example, vectors, self._background)
+        return Wanted(first, counts[0] if text else 0, allowance, example, vectors, self._background)
 
     def _example_vectors(self, images: tuple[ImageSource, ...], model: Model) -> list[Vectors]:
         """The last query's are kept, since typing beside an example asks for them again."""

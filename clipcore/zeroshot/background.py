@@ -27,7 +27,11 @@ def background_prompts() -> list[str]:
     _, subjects = (
         files("clipcore.resources").joinpath("background.txt").read_text("utf-8").split("\n", 1)
     )
-    return [f"a photo of a {subject}" for subject in parse_labels(subjects)]
+    return [as_prompt(subject) for subject in parse_labels(subjects)]
+
+
+def as_prompt(subject: str) -> str:
+    return f"a photo of a {subject}"
 
 
 def warm_up(model: Model) -> Iterator[None]:

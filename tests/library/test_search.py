@@ -1,6 +1,7 @@
 import os
 import shutil
 from datetime import date, datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,12 @@ from clipcore.library.scoring import ByteVectors
 from clipcore.zeroshot.captions import read_captions
 from tests.support import photos
 from tests.support.archive import put, shown
+
+BROAD = {
+    "food": ["pizza"],
+    "insect": ["butterfly", "dragonfly", "mayfly"],
+    "plant": ["bonsai", "lotus", "sunflower"],
+}
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +36,11 @@ def real(model, tmp_path_factory):
 @pytest.mark.parametrize("words", ["cat", "Katze", "猫", "A close-up of a cat's face."])
 def test_words_in_any_language_find_their_subject(real, words):
     assert set(shown(real, text=words)) == {"chelsea.png", "grey cat.png"}
+
+
+def test_a_broad_word_finds_its_members_and_nothing_else(real):
+    assert set(shown(real, text="animal")) == {"chelsea.png", "grey cat.png"}
+    assert real.search("furniture") == []
 
 
 def test_an_absent_subject_has_no_matches_but_has_nearest_photos(real, model):
@@ -136,6 +148,11 @@ def test_public_one_word_queries_find_what_is_there_and_only_that(model, shared_
                     right += sum(f"/{kind}/" in hit.path for hit in hits)
                     found, wanted = found + len(hits), wanted + 9
             away.rename(tmp_path / "all" / str(quarter))
+        library.index()
+        for word, members in BROAD.items():
+            hits = [Path(hit.path).parent.name in members for hit in library.search(word)]
+            print(f"{word}: {sum(hits)} of {9 * len(members)}, and {hits.count(False)} others")
+            assert sum(hits) > max(9 * len(members) / 2, 3 * hits.count(False))
     print(f"recall {right / wanted:.3f}, precision {right / found:.3f}, silent {silent}")
     assert min(right / wanted, right / found) >= 0.85
     assert silent / len(kinds) >= 0.8
