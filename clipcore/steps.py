@@ -4,6 +4,8 @@ from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+# Hears the amount done and the total. It may raise `Cancelled`.
+Progress = Callable[[int, int], object]
 
 
 def finish(steps: Generator[Any, None, T], watch: Callable[[Any], object] | None = None) -> T:

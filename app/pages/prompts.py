@@ -30,7 +30,7 @@ from app.widgets.review import ReviewPanel
 from app.widgets.strictness import Strictness
 from app.widgets.template_list import TemplateList
 from app.widgets.unreadable import UnreadableList
-from clipcore.zeroshot.scores import Ids
+from clipcore.arrays import Ids
 
 
 class PromptsPage(QWidget):

@@ -13,8 +13,9 @@ from app.state.overview import Overview
 from app.state.worker import Post, Steps, Worker
 from clipcore.errors import Cancelled
 from clipcore.organize import operations
-from clipcore.organize.plan import Plan, Progress, Report
+from clipcore.organize.plan import Plan, Report
 from clipcore.organize.selection import Result
+from clipcore.steps import Progress
 
 T = TypeVar("T")
 # Gives a scope's results, on the organizer's worker.

@@ -7,8 +7,8 @@ from typing import TypeVar
 from app.state.desk import Desk
 from app.state.organizer import Results, Scope
 from clipcore.inputs.files import Unreadable
-from clipcore.organize.plan import Progress
 from clipcore.organize.selection import Result
+from clipcore.steps import Progress
 from clipcore.store.lookup import LibraryPhoto
 from clipcore.units import count_text
 from clipcore.zeroshot.classifier import Classification

@@ -13,7 +13,6 @@ from app.state.worker import Steps
 from clipcore.errors import ClipError
 from clipcore.inputs.files import Unreadable
 from clipcore.runtime.model import Model
-from clipcore.runtime.options import LARGE_BATCH
 from clipcore.zeroshot.definition import Definition
 from clipcore.zeroshot.evidence import Evidence, Known
 from clipcore.zeroshot.preparer import Reading
@@ -40,13 +39,17 @@ def encode(
     """Photos that came in bulk get the precision that a command would give all of them."""
     todo = [photo for photo in photos if not board.has(photo.id)]
     for many, run in groupby(todo, lambda photo: photo.id in in_bulk):
-        yield from _encode(list(run), LARGE_BATCH if many else 1, model, board)
+        yield from _encode(list(run), many, model, board)
 
 
-def _encode(todo: list[Photo], among: int, model: Model, board: Scoreboard) -> Steps[Batch]:
+def _encode(todo: list[Photo], many: bool, model: Model, board: Scoreboard) -> Steps[Batch]:
     size = model.info.interactive_batch_size
     stream = model.stream_images(
-        [p.source for p in todo], thumbnails=True, use_library=True, batch_size=size, among=among
+        (photo.source for photo in todo),  # Not a list, whose length would decide for `in_bulk`.
+        thumbnails=True,
+        use_library=True,
+        batch_size=size,
+        in_bulk=many,
     )
     waiting, batch, reported = iter(todo), Batch(), 0.0
     with closing(stream):

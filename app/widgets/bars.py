@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 from app import theme
 from app.widgets.basics import draw_rounded, draw_text, showable, tooltip
 from app.widgets.chips import TOO_LONG, Index
-from clipcore.runtime.model import Vectors
+from clipcore.arrays import Vectors
 from clipcore.units import percent_text
 from clipcore.zeroshot.scores import Score, Scorer, Scores
 

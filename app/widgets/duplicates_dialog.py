@@ -20,8 +20,9 @@ from app.widgets.tile_view import TileView
 from app.widgets.tiles import Heading, Tile
 from clipcore.library.library import Library
 from clipcore.organize import operations
-from clipcore.organize.plan import Left, Progress
+from clipcore.organize.plan import Left
 from clipcore.organize.trash import plan_trash
+from clipcore.steps import Progress
 from clipcore.units import count_text, size_text
 
 _HELP = "The best copy is first. Double-click a photo, or press Space, to keep it or let it go."

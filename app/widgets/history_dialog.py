@@ -9,7 +9,8 @@ from app.widgets.plan_dialog import undo_text
 from app.widgets.text_table import TextTable
 from clipcore.organize import journal, operations
 from clipcore.organize.journal import Operation
-from clipcore.organize.plan import Progress, Report
+from clipcore.organize.plan import Report
+from clipcore.steps import Progress
 
 
 class HistoryDialog(JobDialog):

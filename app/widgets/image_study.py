@@ -13,7 +13,7 @@ from app.widgets.grid import title_of
 from app.widgets.heat_map import HeatMap
 from app.widgets.photo_tiles import SessionTiles
 from app.widgets.tiles import Heading
-from clipcore.zeroshot.scores import Ids
+from clipcore.arrays import Ids
 
 # Gives titled sets of images, anew after each edit.
 Choice = Callable[[], list[tuple[str, Ids]]]

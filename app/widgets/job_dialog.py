@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QSizePolicy, QWidget
 from app.state.organizer import Job, Organizer
 from app.widgets import basics
 from app.widgets.basics import Part, button, column, restyle, row, showable, text
-from clipcore.organize.plan import Progress
+from clipcore.steps import Progress
 
 T = TypeVar("T")
 

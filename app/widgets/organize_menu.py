@@ -18,7 +18,7 @@ from app.widgets.history_dialog import HistoryDialog
 from app.widgets.job_dialog import JobDialog
 from app.widgets.plan_dialog import PlanDialog
 from clipcore.organize.export import export
-from clipcore.organize.plan import Progress
+from clipcore.steps import Progress
 from clipcore.units import count_text
 
 log = logging.getLogger(__name__)

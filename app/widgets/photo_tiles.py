@@ -14,7 +14,7 @@ from app.state.pictures import Pictures
 from app.state.session import Session
 from app.widgets.tile_view import TileView
 from app.widgets.tiles import Tile
-from clipcore.zeroshot.scores import Ids
+from clipcore.arrays import Ids
 
 
 class PhotoTiles(TileView):

@@ -15,9 +15,10 @@ from app.widgets.text_table import TextTable
 from clipcore.errors import UsageError
 from clipcore.folders import user_path
 from clipcore.organize import operations
-from clipcore.organize.plan import Left, Plan, Progress, Report
+from clipcore.organize.plan import Left, Plan, Report
 from clipcore.organize.sorting import plan_sort
 from clipcore.organize.tagging import plan_tag
+from clipcore.steps import Progress
 from clipcore.units import count_text
 
 _TYPING_PAUSE_MS = 250

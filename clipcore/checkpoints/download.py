@@ -58,6 +58,11 @@ class Download:
         self._child.close()
 
 
+def fetched(name: str, progress: Callable[[DownloadProgress], None] | None) -> Path:
+    """The folder for a canonical name, once the model is on disk."""
+    return hub.find(name) or Download(name).run(progress)
+
+
 def _download(name: str, cache: Path) -> Path:
     from huggingface_hub import errors
 

@@ -2,10 +2,15 @@
 
 import contextlib
 import hashlib
+import logging
+import re
 from pathlib import Path
 
+from clipcore.atomic import set_aside, write_whole
 from clipcore.checkpoints import layout
 from clipcore.folders import cache_folder
+
+log = logging.getLogger(__name__)
 
 _LENGTH = 32
 
@@ -24,16 +29,18 @@ def of_files(folder: Path) -> str:
 
 def recall(files: str) -> str | None:
     """The image tower's fingerprint that was worked out for the files with this one."""
-    with contextlib.suppress(OSError, ValueError):
-        if len(known := _note(files).read_text("ascii")) == _LENGTH and int(known, 16):
-            return known
+    with contextlib.suppress(OSError):
+        if re.fullmatch(rb"[0-9a-f]{%d}" % _LENGTH, known := _note(files).read_bytes()):
+            return known.decode()
+        kept = set_aside(_note(files))
+        log.warning("A model's cached fingerprint was damaged, and is set aside as %s.", kept)
     return None
 
 
 def remember(files: str, image_tower: str) -> str:
     with contextlib.suppress(OSError):
         _note(files).parent.mkdir(parents=True, exist_ok=True)
-        _note(files).write_text(image_tower, "ascii")
+        write_whole(_note(files), image_tower.encode())
     return image_tower
 
 

@@ -1,11 +1,7 @@
 """Writes a network as a checkpoint in Hugging Face's layout."""
 
 import json
-import os
-import shutil
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,31 +9,15 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor
 
+from clipcore.atomic import replacing, write_whole
 from clipcore.checkpoints import huggingface, layout, names
 from clipcore.model.clip import CLIP
 from clipcore.model.config import CLIPConfig, TowerConfig
 from clipcore.model.preprocessing import Preprocessing
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a file to write, which then takes the place of `path` whole or not at all."""
-    part = path.with_name(f".{path.name}.part")
-    try:
-        part.touch()
-        mode = part.stat().st_mode  # safetensors makes its files private.
-        yield part
-        part.chmod(mode)
-        with part.open("rb+") as stream:
-            os.fsync(stream.fileno())
-        part.replace(path)
-    finally:
-        part.unlink(missing_ok=True)
-
-
 def write_json(path: Path, value: dict[str, Any]) -> None:
-    with replacing(path) as part:
-        part.write_text(json.dumps(value, indent=2) + "\n", "utf-8")
+    write_whole(path, f"{json.dumps(value, indent=2)}\n".encode())
 
 
 def save_model(
@@ -52,8 +32,7 @@ def save_model(
     folder.mkdir(exist_ok=True)
     (folder / files.config).unlink(missing_ok=True)
     for name in layout.names_in(tokenizer_folder).intersection(layout.TOKENIZER_FILES):
-        with replacing(folder / name) as part:
-            shutil.copyfile(tokenizer_folder / name, part)
+        write_whole(folder / name, (tokenizer_folder / name).read_bytes())
     with replacing(folder / files.weights[0]) as part:
         save_file(_tensors(network), part, {"format": "pt"})
     write_json(folder / files.preprocessing[0], _preprocessor(steps, config))

@@ -2,12 +2,12 @@
 
 import contextlib
 from pathlib import Path
-from typing import Any
 
 from PIL import Image
 from PIL.ExifTags import Base
 
-from clipcore.inputs.details import _CAPTURE_TAGS, Details, _date, _directories, _text, details_of
+from clipcore.inputs.details import Details, details_of
+from clipcore.inputs.exif import CAPTURE_TAGS, date_in, tags_of, text_in
 from clipcore.inputs.images import open_file, open_image
 from clipcore.inputs.picture import MAX_PIXELS, Picture
 
@@ -20,17 +20,14 @@ def capture_of(path: Path) -> str:
     The fraction tells the frames of a burst apart. A file with several frames or pages gives
     `SEQUENCE`. Call it through `Decoders`.
     """
-    tags: dict[int, Any] = {}
     header = _header(path)
     if header.format in ("GIF", "PNG", "WEBP", "AVIF", "TIFF"):
         with contextlib.suppress(Exception), Image.open(path, formats=[header.format]) as image:
             if getattr(image, "is_animated", False):
                 return SEQUENCE
-    with contextlib.suppress(Exception):  # Pillow raises all kinds of errors on malformed EXIF.
-        for directory in _directories(header, path):
-            tags = directory | tags
-    moment = next(filter(None, (_date(tags.get(tag)) for tag in _CAPTURE_TAGS)), None)
-    fraction = _text(tags.get(Base.SubsecTimeOriginal))
+    tags = tags_of(header, path)
+    moment = next(filter(None, (date_in(tags.get(tag)) for tag in CAPTURE_TAGS)), None)
+    fraction = text_in(tags.get(Base.SubsecTimeOriginal))
     if not moment:
         return ""
     return moment.isoformat() + (f".{fraction.rstrip('0') or 0}" if fraction.isdecimal() else "")

@@ -60,9 +60,7 @@ class Picture:
     profile: bytes | None
     format: str = ""
     full_size: tuple[int, int] | None = None  # The file's own, unturned, if `image` is smaller.
-    reduced: bool = (
-        False  # Whether detail was skipped on request, which changes its vector a little.
-    )
+    reduced: bool = False  # Detail was skipped on request, which changes its vector a little.
     missing: float = 0.0  # The share of the picture that a file cut short lacks.
 
     @classmethod

@@ -117,8 +117,12 @@ def _clip_from_merges(folder: Path) -> tokenizers.Tokenizer:
             pre_tokenizers.ByteLevel(add_prefix_space=False),
         ]
     )
+    mark_start_and_end(tokenizer)
+    return tokenizer
+
+
+def mark_start_and_end(tokenizer: tokenizers.Tokenizer) -> None:
     tokenizer.post_processor = processors.TemplateProcessing(
         single=f"{CLIP_START} $A {CLIP_END}",
         special_tokens=[(name, tokenizer.token_to_id(name)) for name in (CLIP_START, CLIP_END)],
     )
-    return tokenizer

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from clipcore.library.likeness import SKETCH_SIDE, same_picture, sketch_of
 from clipcore.library.listing import has_content
 from clipcore.library.neighbours import distances, near_pairs
 from clipcore.runtime.decoders import Decoders
+from clipcore.steps import Progress
 from clipcore.store import files, photos, sketches
 from clipcore.store.database import Database
 
@@ -54,7 +54,7 @@ class Duplicates:
     copies: list[Copy]
 
 
-def find_duplicates(db: Database, progress: Callable[[int, int], object]) -> list[Duplicates]:
+def find_duplicates(db: Database, progress: Progress) -> list[Duplicates]:
     """The groups that would free the most space come first."""
     _add_sketches(db, progress)
     with closing(Decoders()) as decoders:
@@ -71,7 +71,7 @@ def find_duplicates(db: Database, progress: Callable[[int, int], object]) -> lis
     return sorted(found, key=lambda g: (-sum(copy.size for copy in g.copies[1:]), g.paths))
 
 
-def _add_sketches(db: Database, progress: Callable[[int, int], object]) -> None:
+def _add_sketches(db: Database, progress: Progress) -> None:
     def draw(part: Sequence[int]) -> list[tuple[int, bytes]]:
         return [(photo, sketch_of(jpeg)) for photo, jpeg in photos.thumbnails_of(db, part)]
 
@@ -92,7 +92,7 @@ class _Finder:
         self._captured = cache(self._read_captured)
         self._facts = lru_cache(4096)(lambda photo: photos.facts_of(db, photo))
 
-    def alike(self, progress: Callable[[int, int], object]) -> list[list[int]]:
+    def alike(self, progress: Progress) -> list[list[int]]:
         """Photos with different bytes. Each is like its group's best, so likeness never chains."""
         rows = sketches.best_first(self._db)
         if len(rows) < 2:
@@ -190,7 +190,7 @@ class _Finder:
                     sketches.set_captured(self._db, photo, moment)
                     return moment
         if (known := self._facts(photo)) and known[1].camera:
-            return (datetime(1970, 1, 1) + timedelta(seconds=known[1].taken)).isoformat()
+            return known[1].moment.isoformat()
         return ""
 
     def _worth(self, photo: int) -> tuple[object, ...]:

@@ -21,6 +21,7 @@ from clipcore.library.query import Query, split_negation
 from clipcore.library.search import Searcher
 from clipcore.runtime.model import Model, several
 from clipcore.runtime.pipeline import ImageSource
+from clipcore.steps import Progress
 from clipcore.store import files, folders, moves, photos
 from clipcore.store.database import Database, library_file
 
@@ -109,9 +110,7 @@ class Library:
                 hits.append(views.Hit(**vars(photo), cosine=cosine, match=at < results.matches))
         return hits
 
-    def duplicates(
-        self, *, progress: Callable[[int, int], object] | None = None
-    ) -> list[Duplicates]:
+    def duplicates(self, *, progress: Progress | None = None) -> list[Duplicates]:
         """Groups of identical files, and of resized or recompressed copies. It needs no model."""
         return find_duplicates(self._db, progress or (lambda done, total: None))
 

@@ -14,10 +14,7 @@ _SYSTEM_NAMES = frozenset(map(os.fsencode, SYSTEM_NAMES))
 _DOT, _ICLOUD = ord("."), b".icloud"
 # Where a system marks a file whose content is in the cloud, and would be fetched on opening.
 _CLOUD_FIELD, _CLOUD_BITS = {
-    "win32": (
-        "st_file_attributes",
-        0x1000 | 0x40000 | 0x400000,
-    ),  # Offline, recall on open, on read.
+    "win32": ("st_file_attributes", 0x1000 | 0x40000 | 0x400000),  # Offline, or to be recalled.
     "darwin": ("st_flags", 0x40000000),  # SF_DATALESS
 }.get(sys.platform, ("", 0))
 _LATEST = 2**63 - 1  # Some files claim dates that SQLite's integers can't hold.

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from clipcore.arrays import Ids, Vectors
 from clipcore.library.shelf import Shelf
-from clipcore.runtime.model import Vectors
 from clipcore.store import photos
 from clipcore.store.database import Database
 from clipcore.zeroshot.background import Background
-from clipcore.zeroshot.scoreboard import Ids
 
 RESCORED = 300  # The best by the byte vectors are scored again from the stored ones.
 

@@ -48,12 +48,13 @@ def read_file(
         before = _stamp(path)
         try:
             # Only a file of a known size can be a copy or a move, which needs no decoding.
-            content = photos.any_of_size(db, before[0]) and decoders.call(_content, path)
+            content = decoders.call(_content, path) if photos.any_of_size(db, before[0]) else None
             if content and photos.has_vector(db, content, kind):
                 reading = Reading(file, content)
             else:
                 fresh = abs(time.time() - before[1] / 1e9) < _UNFINISHED_SECONDS
-                found = decoders.call(_read, path, before[0], fresh, steps, not kind.only_exact)
+                reduced = not kind.only_exact
+                found = decoders.call(_read, path, content, before[0], fresh, steps, reduced)
                 reading = Reading(file, *found)
         except ImageError as error:
             reading = Reading(file, error=error)
@@ -74,7 +75,7 @@ def _content(source: Path | bytes) -> bytes:
 
 
 def _read(
-    path: Path, size: int, fresh: bool, steps: Preprocessing, reduced: bool
+    path: Path, content: bytes | None, size: int, fresh: bool, steps: Preprocessing, reduced: bool
 ) -> tuple[bytes, NewPhoto] | tuple[()]:
     source: Path | bytes = path
     if size <= _LARGEST_HELD:
@@ -87,4 +88,4 @@ def _read(
     taken = calendar.timegm(details.taken.timetuple())
     facts = photos.Facts(size, taken, details.camera, details.format, details.width, details.height)
     new = NewPhoto(facts, thumbnail_of(picture), picture.pixels(steps), not picture.reduced)
-    return _content(source), new
+    return content or _content(source), new

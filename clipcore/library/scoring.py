@@ -6,7 +6,7 @@ import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
-from clipcore.runtime.model import Vectors
+from clipcore.arrays import Vectors
 from clipcore.runtime.pipeline import usable_cores
 
 _BLOCK = 2**16  # Rows. The table grows by blocks, so growing never copies it.

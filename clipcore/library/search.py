@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from clipcore.arrays import Ids, Vectors
 from clipcore.errors import LibraryError, UsageError
 from clipcore.folders import user_path
 from clipcore.library import ranking
@@ -14,7 +15,7 @@ from clipcore.library.places import stored_path
 from clipcore.library.query import Query
 from clipcore.library.ranking import Ranking, Results, Wanted
 from clipcore.library.shelf import Shelf
-from clipcore.runtime.model import Model, Vectors
+from clipcore.runtime.model import Model
 from clipcore.runtime.pipeline import ImageSource
 from clipcore.store import folders, photos
 from clipcore.store.database import Database, is_within
@@ -22,7 +23,6 @@ from clipcore.store.lookup import LibraryPhoto, identify
 from clipcore.zeroshot import background
 from clipcore.zeroshot.background import Background
 from clipcore.zeroshot.classifier import warn_too_long
-from clipcore.zeroshot.scoreboard import Ids
 
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIC", "AVIF", "JXL", "TIFF", "GIF", "BMP", "RAW")
 _OTHER_SPELLINGS = {"JPG": "JPEG", "TIF": "TIFF", "HEIF": "HEIC"}
@@ -111,7 +111,9 @@ class Searcher:
             example = np.sum(self._example_vectors(query.like, model), axis=0)
             example /= np.linalg.norm(example)
         first = vectors.pop(0) if text else None
-        return Wanted(first, counts[0] if text else 0, allowance, example, vectors, self._background)
+        return Wanted(
+            first, counts[0] if text else 0, allowance, example, vectors, self._background
+        )
 
     def _example_vectors(self, images: tuple[ImageSource, ...], model: Model) -> list[Vectors]:
         """The last query's are kept, since typing beside an example asks for them again."""

@@ -7,11 +7,11 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
+from clipcore.arrays import Ids, grown
 from clipcore.library.query import Query
 from clipcore.library.scoring import ByteVectors
 from clipcore.store import photos
 from clipcore.store.database import Database
-from clipcore.zeroshot.scoreboard import Ids, grown
 
 _ROWS_PER_STEP = 2048
 _SECONDS_A_DAY = 86_400

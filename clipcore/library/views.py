@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from clipcore.library.listing import has_content
@@ -69,9 +69,8 @@ def photo_by_id(db: Database, photo: int, preferred: bytes | None = None) -> Pho
     paths = sorted(near or places)
     there = (path for path, in_cloud in paths if not in_cloud and os.path.isfile(path))
     online = next(there, None)
-    taken = datetime(1970, 1, 1) + timedelta(seconds=facts.taken)
     path = os.fsdecode(online or paths[0][0])
-    known: dict[str, Any] = vars(facts) | {"taken": taken, "sha256": content.hex()}
+    known: dict[str, Any] = vars(facts) | {"taken": facts.moment, "sha256": content.hex()}
     return Photo(photo, path, bool(online), len(places), **known)
 
 

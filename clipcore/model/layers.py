@@ -9,11 +9,12 @@ from torch.nn import functional as F
 
 from clipcore.model.config import Activation, TowerConfig
 
+QUICK_GELU_GAIN = 1.702  # Quick GELU is swish, of an input that is this much larger.
 ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     "gelu": F.gelu,
     "gelu_tanh": partial(F.gelu, approximate="tanh"),
-    # x * sigmoid(1.702 * x), in the form whose gradient takes the fewest passes.
-    "quick_gelu": lambda x: F.silu(1.702 * x).div_(1.702),
+    # x * sigmoid(gain * x), in the form whose gradient takes the fewest passes.
+    "quick_gelu": lambda x: F.silu(QUICK_GELU_GAIN * x).div_(QUICK_GELU_GAIN),
 }
 
 

@@ -4,7 +4,6 @@ import contextlib
 import csv
 import json
 import os
-import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import fields
@@ -13,17 +12,19 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
+from clipcore.atomic import replacing
 from clipcore.errors import ImageError, UsageError, describe
 from clipcore.folders import user_path
 from clipcore.inputs.capture import details_from_header
 from clipcore.inputs.files import PathLike, Unreadable
 from clipcore.library.views import Hit, Photo
 from clipcore.organize import disk
-from clipcore.organize.plan import OrganizeError, Progress
-from clipcore.organize.selection import Result, absolute
+from clipcore.organize.plan import OrganizeError
+from clipcore.organize.selection import Result, absolute, check_result
 from clipcore.runtime.decoders import Decoders
 from clipcore.runtime.model import Model, several
 from clipcore.runtime.pipeline import run_ahead
+from clipcore.steps import Progress
 from clipcore.zeroshot.classifier import Classification
 
 VERSION = 1
@@ -80,7 +81,7 @@ def export(
 def check_export(file: PathLike, *, replace: bool) -> Path:
     """The name must be a table's, so that no slip replaces a photo."""
     path = user_path(file).absolute()
-    if path.suffix.lower() not in (".csv", ".json"):
+    if not {path.suffix.lower(), path.resolve().suffix.lower()} <= {".csv", ".json"}:
         raise UsageError(f"Can't export to “{os.fspath(file)}”. End its name in .csv or .json.")
     if not path.parent.is_dir():
         raise OrganizeError(f"{path} can't be written: its folder does not exist.")
@@ -96,12 +97,11 @@ def as_text(value: str) -> str:
 
 
 def _record(decoders: Decoders, result: Result) -> Record:
+    check_result(result)
     if isinstance(result, Photo):
         hit = result if isinstance(result, Hit) else None
         known = {field.name: getattr(result, field.name) for field in fields(Photo)[1:]}
         return known | {"match": not hit or hit.match, "cosine": hit and hit.cosine}
-    if not isinstance(result, Classification | Unreadable):
-        raise UsageError("Give the results of `Classifier.classify` or `Library.search`.")
     path = result.path and absolute(result.path)
     if isinstance(result, Unreadable):
         return {"path": path, "error": result.error}
@@ -150,15 +150,12 @@ def _write_csv(
 
 @contextlib.contextmanager
 def _whole(path: Path, replace: bool) -> Iterator[TextIO]:
-    part = Path(disk.Spare(secrets.token_hex(6)).part(str(path)))
     try:
-        try:
+        with (
+            replacing(path, os.replace if replace else disk.rename_new) as draft,
             # A file name need not be valid in any encoding.
-            with part.open("x", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-                yield stream
-            (os.replace if replace else disk.rename_new)(str(part), str(path))
-        finally:
-            with contextlib.suppress(OSError):
-                part.unlink()
+            draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream,
+        ):
+            yield stream
     except OSError as error:
         raise OrganizeError(f"{path} can't be written: {describe(error).lower()}.") from error

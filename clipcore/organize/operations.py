@@ -15,7 +15,8 @@ from clipcore.organize import journal as journals
 from clipcore.organize.actions import Lost, Memo, handlers
 from clipcore.organize.journal import Journal, State
 from clipcore.organize.names import is_real_folder
-from clipcore.organize.plan import Left, Plan, Progress, Refused, Report, Step
+from clipcore.organize.plan import Left, Plan, Refused, Report, Step
+from clipcore.steps import Progress
 from clipcore.store.database import library_file
 
 log = logging.getLogger(__name__)

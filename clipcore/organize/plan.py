@@ -8,8 +8,6 @@ from clipcore.errors import ClipError, describe
 from clipcore.units import count_text
 
 Action = Literal["copy", "move", "tag", "trash"]
-# Hears the amount done and the total. It may raise `Cancelled`.
-Progress = Callable[[int, int], object]
 
 
 class OrganizeError(ClipError):

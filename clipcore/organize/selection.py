@@ -54,6 +54,11 @@ def choose(results: Iterable[Result], name: str | None, plan: Plan) -> list[Chos
     return list(chosen.values())
 
 
+def check_result(result: object) -> None:
+    if not isinstance(result, Result):
+        raise UsageError("Give the results of `Classifier.classify` or `Library.search`.")
+
+
 def absolute(path: str | os.PathLike[str]) -> str:
     """Links keep their names, as in the library, unless a ".." could lead out of one."""
     given = user_path(path)
@@ -66,8 +71,7 @@ def _labelled(
     if name is not None and not name.strip():
         raise UsageError("The name for these photos is empty.")
     for result in several(results):
-        if not isinstance(result, Classification | Unreadable | Photo):
-            raise UsageError("Give the results of `Classifier.classify` or `Library.search`.")
+        check_result(result)
         if result.path is None:
             plan.left.append(Left("An image", "it was passed in memory, and has no file"))
         elif isinstance(result, Unreadable):

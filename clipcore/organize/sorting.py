@@ -10,8 +10,9 @@ from clipcore.inputs.companions import Name
 from clipcore.inputs.files import PathLike
 from clipcore.organize import disk
 from clipcore.organize.names import Folder, label_folders
-from clipcore.organize.plan import Action, Left, OrganizeError, Plan, Progress, Refused, Step
+from clipcore.organize.plan import Action, Left, OrganizeError, Plan, Refused, Step
 from clipcore.organize.selection import Chosen, Result, absolute, choose
+from clipcore.steps import Progress
 
 
 def plan_sort(

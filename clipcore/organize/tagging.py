@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from clipcore.inputs.companions import ANY, Kind, Name
 from clipcore.organize import xmp
-from clipcore.organize.plan import Left, Plan, Progress, Refused, Step
+from clipcore.organize.plan import Left, Plan, Refused, Step
 from clipcore.organize.selection import Chosen, Result, choose
+from clipcore.steps import Progress
 
 
 def plan_tag(

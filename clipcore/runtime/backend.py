@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from clipcore.arrays import Vectors
 from clipcore.checkpoints.checkpoint import Checkpoint
 from clipcore.inputs.picture import Pixels
 from clipcore.runtime import packed, streams
-from clipcore.runtime.model import Vectors
 from clipcore.runtime.options import IMAGES_PER_STREAM, Device
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3

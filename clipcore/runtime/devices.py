@@ -16,9 +16,8 @@ log = logging.getLogger(__name__)
 
 
 def cpu() -> Device:
-    capabilities: dict[str, Any] = getattr(
-        torch.cpu, "get_capabilities", dict
-    )()  # Recent torch only.
+    # Only recent versions of torch have this function.
+    capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     name = capabilities.get("cpu_name") or platform.processor() or platform.machine()
     return Device("cpu", name, psutil.virtual_memory().total)
 

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from clipcore.arrays import Vectors
 from clipcore.checkpoints.checkpoint import Checkpoint
 from clipcore.errors import ClipError, describe
 from clipcore.runtime import devices, packed
 from clipcore.runtime.backend import Backend
-from clipcore.runtime.model import Vectors
 from clipcore.runtime.options import Device
 
 log = logging.getLogger(__name__)

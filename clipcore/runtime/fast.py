@@ -6,11 +6,11 @@ import time
 import numpy as np
 from torch import nn
 
+from clipcore.arrays import Vectors
 from clipcore.errors import describe
 from clipcore.inputs.picture import Pixels
 from clipcore.runtime import ranges
 from clipcore.runtime.backend import Backend
-from clipcore.runtime.model import Vectors
 from clipcore.runtime.quantised import quantised
 
 log = logging.getLogger(__name__)

@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+from clipcore.arrays import Vectors
 from clipcore.checkpoints import fingerprints, hub
-from clipcore.checkpoints.download import Download, DownloadProgress
+from clipcore.checkpoints.download import DownloadProgress, fetched
 from clipcore.inputs.picture import Pixels
-from clipcore.runtime.model import Model, Vectors
+from clipcore.runtime.model import Model
 from clipcore.runtime.options import ModelInfo, check_device, check_precision
 from clipcore.store.photos import VectorKind
 
@@ -26,7 +27,7 @@ def load(
     """
     device, precision = check_device(str(device)), check_precision(precision)
     name = hub.canonical(model)
-    folder = hub.find(name) or Download(name).run(progress)
+    folder = fetched(name, progress)
 
     from clipcore.runtime.local import LocalModel  # Imports torch.
 

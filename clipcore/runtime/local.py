@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from clipcore.arrays import Vectors
 from clipcore.checkpoints.checkpoint import Checkpoint
 from clipcore.inputs.picture import Pixels
 from clipcore.inputs.tokenizer import Tokenizer
@@ -14,7 +15,7 @@ from clipcore.runtime import devices
 from clipcore.runtime.backend import Backend
 from clipcore.runtime.engine import Engine
 from clipcore.runtime.fast import FastPath
-from clipcore.runtime.model import Model, Vectors, several
+from clipcore.runtime.model import Model, several
 from clipcore.runtime.options import ModelInfo
 from clipcore.store.photos import VectorKind
 from clipcore.store.prompts import PromptCache

@@ -7,19 +7,18 @@ from operator import length_hint
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
+from clipcore.arrays import Vectors
 from clipcore.errors import ImageError
 from clipcore.inputs.files import PathLike, Unreadable
 from clipcore.inputs.picture import Pixels
-from clipcore.runtime.options import ModelInfo
+from clipcore.runtime.options import LARGE_BATCH, ModelInfo
 from clipcore.runtime.pipeline import Decoded, Encoded, ImageSource, Recipe, decode_ahead
 from clipcore.store.lookup import StoredPhotos
 from clipcore.store.photos import VectorKind
 
 T = TypeVar("T")
-Vectors = NDArray[np.float32]
 
 
 def several(items: Iterable[T]) -> Iterable[T]:
@@ -69,17 +68,17 @@ class Model(ABC):
         thumbnails: bool = False,
         use_library: bool = False,
         batch_size: int | None = None,
-        among: int | None = None,
+        in_bulk: bool = False,
     ) -> Generator[list[Encoded | Unreadable], None, None]:
         """Yield one result for each image, in order, a batch at a time.
 
         While a slow file is decoded the batches are empty, which lets a caller do other work.
         With `use_library`, a photo that the default library has indexed is not encoded again.
-        `among` is the size of the set that these belong to, which `auto` goes by.
+        `in_bulk` says that these are part of a large set, for which `auto` is fast.
         """
         info = self.info
         images = several(images)
-        fast = info.is_fast_for(among or length_hint(images))
+        fast = info.is_fast_for(LARGE_BATCH if in_bulk else length_hint(images))
         recipe = Recipe(info.preprocessing, fast, thumbnails)
         with (
             StoredPhotos(self.vector_kind, use_library and info.precision != "float32") as stored,

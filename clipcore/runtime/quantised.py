@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
-from clipcore.model.layers import Norm
+from clipcore.model.layers import QUICK_GELU_GAIN, Norm
 from clipcore.runtime import streams
 from clipcore.runtime.packed import (
     ByteProduct,
@@ -27,7 +27,6 @@ _SMOOTHING = 0.85  # How much of a channel's spread moves from its inputs to its
 _HEADROOM, _HIDDEN_HEADROOM = 1.1, 1.25  # Clipping a value costs more than a coarser grid.
 _WIDE_CHANNELS = 64
 _LOWEST_ACTIVATION = -0.28
-_QUICK_GELU_GAIN = 1.702  # Quick GELU is swish, of an input that is this much larger.
 
 
 def quantised(tower: nn.Module, ranges: Ranges, dtype: torch.dtype) -> nn.Module:
@@ -73,7 +72,7 @@ def _block(name: str, packed: Any, ranges: Ranges, dtype: torch.dtype) -> nn.Mod
 
     # The two GELUs differ by far less than a step of the grid, and the exact one is quicker here.
     activation, gain = (
-        ("swish", _QUICK_GELU_GAIN) if feed.up.activation == "quick_gelu" else ("gelu", 1)
+        ("swish", QUICK_GELU_GAIN) if feed.up.activation == "quick_gelu" else ("gelu", 1)
     )
     up = _Layer(layer.weight.mul_(gain), layer.bias * gain, layer.mean)
     down, down_bias = feed.down.plain()

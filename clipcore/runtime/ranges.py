@@ -2,8 +2,8 @@
 
 import contextlib
 import io
+import logging
 import threading
-import zipfile
 from collections.abc import Iterator
 from functools import partial
 from importlib.resources import files
@@ -13,8 +13,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from clipcore.atomic import write_whole
+from clipcore.atomic import set_aside, write_whole
 from clipcore.folders import cache_folder
+
+log = logging.getLogger(__name__)
 
 LAYERS = ("attention.qkv", "attention.out", "feed_forward.up", "feed_forward.down")
 
@@ -46,11 +48,13 @@ def watching(blocks: nn.Module, ranges: Ranges) -> Iterator[None]:
 def recall(fingerprint: str, blocks: nn.Module) -> Ranges:
     """Those from an earlier run or, for the default model, those that come with ClipDesk."""
     names = {name for name, _ in blocks.named_modules() if name.endswith(LAYERS)}
-    for file in (_cache_file(fingerprint), files("clipcore.resources") / file_name(fingerprint)):
-        faults = (OSError, KeyError, ValueError, EOFError, zipfile.BadZipFile)
-        with contextlib.suppress(*faults), file.open("rb") as stream, np.load(stream) as stored:
-            return {name: torch.from_numpy(stored[name]).float() for name in names}
-    return {}
+    cached, shipped = _cache_file(fingerprint), files("clipcore.resources") / file_name(fingerprint)
+    with contextlib.suppress(OSError):
+        data = cached.read_bytes()
+        with contextlib.suppress(Exception):  # A damaged archive fails in many ways.
+            return _from_bytes(data, names)
+        log.warning("Cached int8 ranges were damaged, and are set aside as %s.", set_aside(cached))
+    return _from_bytes(shipped.read_bytes(), names) if shipped.is_file() else {}
 
 
 def remember(fingerprint: str, ranges: Ranges) -> None:
@@ -64,6 +68,11 @@ def as_bytes(ranges: Ranges) -> bytes:
     arrays = {name: values.clamp(-6e4, 6e4).half().numpy() for name, values in ranges.items()}
     np.savez(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()
+
+
+def _from_bytes(data: bytes, names: set[str]) -> Ranges:
+    with np.load(io.BytesIO(data)) as stored:
+        return {name: torch.from_numpy(stored[name]).float() for name in names}
 
 
 def file_name(fingerprint: str) -> str:

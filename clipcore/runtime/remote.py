@@ -11,10 +11,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from clipcore.arrays import Vectors
 from clipcore.child import Child, ChildDied
 from clipcore.errors import Cancelled, ClipError
 from clipcore.inputs.picture import Pixels
-from clipcore.runtime.model import Model, Vectors, several
+from clipcore.runtime.model import Model, several
 from clipcore.runtime.options import Device, ModelInfo, check_device, check_precision
 from clipcore.store.photos import VectorKind
 

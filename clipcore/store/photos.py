@@ -5,6 +5,7 @@ import json
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -45,6 +46,10 @@ class Facts:
     format: str
     width: int
     height: int
+
+    @property
+    def moment(self) -> datetime:
+        return datetime(1970, 1, 1) + timedelta(seconds=self.taken)
 
 
 def content_of(stream: BinaryIO) -> bytes:

@@ -1,7 +1,7 @@
 """The examples in the form that the learner reads."""
 
 import hashlib
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import accumulate
@@ -16,6 +16,7 @@ from clipcore.inputs.files import Unreadable
 from clipcore.inputs.tokenizer import Tokenizer
 from clipcore.model.preprocessing import Preprocessing
 from clipcore.runtime.pipeline import Decoded, Recipe, decode_ahead
+from clipcore.steps import Progress
 from clipcore.store.lookup import StoredPhotos
 from clipcore.store.photos import NO_VECTORS
 from clipcore.training.errors import TrainingError
@@ -24,8 +25,6 @@ from clipcore.training.learner import Learner
 from clipcore.training.rows import Rows
 
 Numbers = NDArray[np.int64]
-# Hears the amount done, then the total.
-Report = Callable[[int, int], None]
 
 _AT_ONCE = 16
 
@@ -98,7 +97,7 @@ def decoded(
 
 @torch.no_grad()
 def read_images(
-    examples: Examples, steps: Preprocessing, learner: Learner, fronts: Rows, report: Report
+    examples: Examples, steps: Preprocessing, learner: Learner, fronts: Rows, report: Progress
 ) -> Images:
     captions: dict[bytes, set[int]] = {}
     paths, unreadable, done = [], [], 0
@@ -130,7 +129,7 @@ def read_texts(
     tokenizer: Tokenizer,
     learner: Learner,
     fronts: Rows,
-    report: Report,
+    report: Progress,
 ) -> Texts:
     encoded = [tokenizer.encode(text) for some in wordings for text in some]
     tokens = torch.tensor(tokenizer.pad(encoded))

@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from clipcore.atomic import replacing
 from clipcore.checkpoints import hub
-from clipcore.checkpoints.download import Download, DownloadProgress
-from clipcore.checkpoints.saving import replacing, save_model, write_json
+from clipcore.checkpoints.download import DownloadProgress, fetched
+from clipcore.checkpoints.saving import save_model, write_json
 from clipcore.errors import UsageError
 from clipcore.folders import user_path
 from clipcore.inputs.files import PathLike
@@ -93,8 +94,7 @@ def train(
         if design:
             start = starts.untrained(design, chain(*examples.wordings), folder.scratch, device)
         else:
-            name = str(settings.start_from)
-            source = hub.find(name) or Download(name).run(download_progress)
+            source = fetched(str(settings.start_from), download_progress)
             start = starts.pretrained(source, device)
         return _Run(settings, examples, start, dtype, folder, progress).finish()
 

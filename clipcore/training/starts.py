@@ -6,13 +6,13 @@ from pathlib import Path
 
 import tokenizers
 import torch
-from tokenizers import decoders, models, normalizers, pre_tokenizers, processors, trainers
+from tokenizers import decoders, models, normalizers, pre_tokenizers, trainers
 from torch import nn
 
 from clipcore.checkpoints.checkpoint import Checkpoint
 from clipcore.checkpoints.saving import write_json
 from clipcore.inputs.cleaning import clean
-from clipcore.inputs.tokenizer import CLIP_END, CLIP_START, Tokenizer
+from clipcore.inputs.tokenizer import CLIP_END, CLIP_START, Tokenizer, mark_start_and_end
 from clipcore.model.clip import CLIP
 from clipcore.model.preprocessing import Preprocessing
 from clipcore.training.presets import FINE_TUNING, Defaults, Preset
@@ -57,19 +57,15 @@ def _learn_tokenizer(preset: Preset, texts: Iterable[str], folder: Path) -> toke
     tokenizer.normalizer = normalizers.Lowercase()
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
     tokenizer.decoder = decoders.ByteLevel()
-    special = [CLIP_START, CLIP_END]
     trainer = trainers.BpeTrainer(
         vocab_size=preset.config.vocab_size,
-        special_tokens=special,
+        special_tokens=[CLIP_START, CLIP_END],
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
     cleaning = preset.preprocessing.text_cleaning
     tokenizer.train_from_iterator((clean(text, cleaning) for text in texts), trainer)
-    tokenizer.post_processor = processors.TemplateProcessing(
-        single=f"{CLIP_START} $A {CLIP_END}",
-        special_tokens=[(name, tokenizer.token_to_id(name)) for name in special],
-    )
+    mark_start_and_end(tokenizer)
     (folder / "tokenizer.json").write_text(tokenizer.to_str(), "utf-8")
     for_transformers = {
         "tokenizer_class": "PreTrainedTokenizerFast",

@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from clipcore.checkpoints.saving import replacing
+from clipcore.atomic import DRAFTS, replacing, write_whole
 from clipcore.errors import describe
 from clipcore.inputs.files import is_system_name
 from clipcore.training.errors import TrainingError
@@ -79,11 +79,13 @@ class Workspace:
         return tensors, History(tensors.pop("losses").tolist(), self._saved_notes()["epochs"])
 
     def write_metrics(self, history: History) -> None:
-        with replacing(self.folder / METRICS) as part:
-            part.write_text("".join(f"{json.dumps(row)}\n" for row in history.epochs), "utf-8")
+        lines = "".join(f"{json.dumps(row)}\n" for row in history.epochs)
+        write_whole(self.folder / METRICS, lines.encode())
 
     def finish(self) -> None:
         self._checkpoint.unlink()
+        for draft in self.folder.glob(DRAFTS):  # Which a killed run may have left.
+            draft.unlink()
 
     def _saved_notes(self) -> dict[str, Any]:
         try:

@@ -10,7 +10,8 @@ from typing import Protocol
 
 import numpy as np
 
-from clipcore.runtime.model import Model, Vectors
+from clipcore.arrays import Vectors
+from clipcore.runtime.model import Model
 from clipcore.zeroshot.labels import parse_labels
 
 # The default model's vectors of the prompts, which take 4 s to encode on a CPU.

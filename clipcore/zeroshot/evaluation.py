@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from clipcore.arrays import Ids, Vectors
 from clipcore.errors import ClipError, ImageError
 from clipcore.folders import user_path
 from clipcore.inputs.files import PathLike, Unreadable
-from clipcore.runtime.model import Model, Vectors
-from clipcore.steps import finish
+from clipcore.runtime.model import Model
+from clipcore.steps import Progress, finish
 from clipcore.units import count_text
 from clipcore.zeroshot.captions import read_captions
 from clipcore.zeroshot.classifier import Classifier, Examples, Labels, Templates, warn_too_long
@@ -22,13 +23,10 @@ from clipcore.zeroshot.evidence import Known, truth_of
 from clipcore.zeroshot.examples import content_id
 from clipcore.zeroshot.labelled import read_labelled
 from clipcore.zeroshot.scoreboard import Scoreboard
-from clipcore.zeroshot.scores import Ids
 from clipcore.zeroshot.tuning import tuning_steps
 
 log = logging.getLogger(__name__)
 
-# Hears the number of images done, then their total.
-Progress = Callable[[int, int], None]
 
 _QUERIES_AT_ONCE = 256
 

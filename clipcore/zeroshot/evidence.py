@@ -9,9 +9,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from clipcore.arrays import Ids
 from clipcore.zeroshot.definition import Definition
 from clipcore.zeroshot.scoreboard import NO_LABEL, Ranking, Scoreboard
-from clipcore.zeroshot.scores import Ids, Scorer
+from clipcore.zeroshot.scores import Scorer
 
 SIGNIFICANCE = 0.05
 

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from clipcore.arrays import Vectors
 from clipcore.errors import FileAccessError, describe
 from clipcore.inputs.files import Unreadable
-from clipcore.runtime.model import Model, Vectors
+from clipcore.runtime.model import Model
 from clipcore.store.lookup import LibraryPhoto
 from clipcore.store.photos import content_of
 from clipcore.units import count_text

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from clipcore.runtime.model import Vectors
+from clipcore.arrays import Vectors
 
 _RIDGE = 0.15  # As a share of the examples' mean squared distance from their centre.
 _RIDGE_LOGITS, _WORDS_SHARE = 9.0, 0.6

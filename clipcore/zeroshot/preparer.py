@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clipcore.arrays import Vectors
 from clipcore.errors import ClipError, UsageError
-from clipcore.runtime.model import Model, Vectors
+from clipcore.runtime.model import Model
 from clipcore.zeroshot.background import Background, background_of, warm_up
 from clipcore.zeroshot.definition import Definition, Label
 from clipcore.zeroshot.examples import encode_examples, what_is_needed

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clipcore.runtime.model import Vectors
+from clipcore.arrays import Ids, Vectors, grown
 from clipcore.zeroshot.preparer import Preparer
-from clipcore.zeroshot.scores import Ids as Ids
 from clipcore.zeroshot.scores import Scorer
-
-T = TypeVar("T", bound=np.generic)
 
 NO_LABEL = -1  # In place of a label's index: none of them fits.
 _SCORES_AT_ONCE, _MOST_IMAGES_AT_ONCE = 2**20, 2048  # Memory must not grow with images x labels.
@@ -155,9 +151,3 @@ def _parts(ids: Ids, scores_each: int) -> Iterator[tuple[slice, slice | Ids]]:
         rows = ids[start : start + size]
         is_run = bool((np.diff(rows) == 1).all())
         yield slice(start, start + size), slice(rows[0], rows[-1] + 1) if is_run else rows
-
-
-def grown(array: NDArray[T], rows: int) -> NDArray[T]:
-    larger = np.zeros((rows, *array.shape[1:]), array.dtype)  # Takes memory only once written.
-    larger[: len(array)] = array
-    return larger

@@ -7,12 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from clipcore.runtime.model import Vectors
+from clipcore.arrays import Vectors
 from clipcore.zeroshot.background import Background
 from clipcore.zeroshot.definition import Definition
 from clipcore.zeroshot.lessons import Lessons
-
-Ids = NDArray[np.intp]
 
 # For few scores BLAS gains nothing, and its threads go on spinning on the model's cores.
 _FEW_SCORES = 2**13

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from clipcore.arrays import Ids
 from clipcore.errors import ClipError
 from clipcore.runtime.model import Model
 from clipcore.zeroshot.definition import Definition
 from clipcore.zeroshot.evidence import Change, Known, truth_of
 from clipcore.zeroshot.preparer import Reading
 from clipcore.zeroshot.scoreboard import NO_LABEL, Scoreboard
-from clipcore.zeroshot.scores import Ids, Scorer, softmax
+from clipcore.zeroshot.scores import Scorer, softmax
 from clipcore.zeroshot.templates import MAX_TEMPLATES, Template, in_use, presets
 
 _FEWEST_IMAGES, _MOST_FOR_TUNING = 10, 2_000

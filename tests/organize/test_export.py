@@ -80,8 +80,10 @@ def test_an_export_replaces_nothing_unasked_and_never_half(photo, tmp_path):
         raise Cancelled
 
     results, file = [labelled(photo, "cat")], write(tmp_path / "out" / "old.csv", b"old")
-    with pytest.raises(UsageError, match=r"\.csv or \.json"):
-        clipcore.export(results, photo, model="m", replace=True)
+    (link := tmp_path / "link.csv").symlink_to(photo)
+    for slip in (photo, link):
+        with pytest.raises(UsageError, match=r"\.csv or \.json"):
+            clipcore.export(results, slip, model="m", replace=True)
     with pytest.raises(ClipError, match="exists"):
         clipcore.export(results, file, model="m")
     with pytest.raises(Cancelled):

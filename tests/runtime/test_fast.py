@@ -61,6 +61,20 @@ def test_any_checkpoint_learns_its_ranges_once(write, tmp_path, any_speed):
         assert list(np.abs(exact - quick).max(axis=1) > 1e-4) == [n >= watched for n in range(96)]
 
 
+@pytest.mark.parametrize("cache", ["ranges-v1", "fingerprints-v1"])
+def test_a_damaged_cache_is_set_aside_and_made_again(tiny_folder, home, any_speed, caplog, cache):
+    def encode():
+        model = clipcore.load(tiny_folder, device="cpu")
+        return in_batches(model, crops(model, 96))
+
+    before = encode()
+    [file] = (home / "cache" / cache).iterdir()
+    file.write_bytes(damaged := file.read_bytes()[:-9])
+    assert (encode() * before).sum(axis=1).min() > 0.99
+    [kept] = set(file.parent.iterdir()) - {file}
+    assert (kept.read_bytes(), file.exists(), str(kept) in caplog.text) == (damaged, True, True)
+
+
 def test_wrong_vectors_never_leave_the_trial(tiny_folder, monkeypatch, any_speed, caplog):
     tamper(monkeypatch, lambda vectors: vectors.flip(1))
     model = clipcore.load(tiny_folder, device="cpu", precision="fast")

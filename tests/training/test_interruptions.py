@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 import time
@@ -8,7 +7,6 @@ import pytest
 import torch
 
 import clipcore
-from clipcore.checkpoints import saving
 from clipcore.training import loop, run
 from tests.support import command_line, shapes
 
@@ -106,11 +104,3 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_a_model(labelled, out
     assert (out / CHECKPOINT).exists() and not (out / "config.json").exists()
     model = clipcore.load(out / "last-good")
     assert np.isfinite(model.encode_images(sorted(labelled.glob("*/0.png")))).all()
-
-
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    saving.write_json(file := tmp_path / "file.json", {"old": 1})
-    with pytest.raises(Stop), saving.replacing(file) as part:
-        part.write_text("half")
-        raise Stop
-    assert json.loads(file.read_text()) == {"old": 1} and list(tmp_path.iterdir()) == [file]
