@@ -11,7 +11,7 @@ from urllib.parse import unquote_to_bytes
 
 from PIL import Image
 from PySide6.QtCore import QMimeData, Qt, QUrl
-from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
 
 from app.state.desk import Desk
 from clipcore.inputs import signatures
@@ -22,6 +22,10 @@ log = logging.getLogger(__name__)
 # A photo that is dragged within the window, by its id.
 PHOTO = "application/x-clipdesk-photo"
 _WEB_ADDRESS = re.compile(r"\s*((https?|ftp)://|blob:|data:image/)\S+\s*$", re.IGNORECASE)
+
+
+def on_clipboard() -> QMimeData:
+    return QGuiApplication.clipboard().mimeData() or QMimeData()
 
 
 def can_take(data: QMimeData) -> bool:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from app.gui_thread import Mailbox
-from app.widgets.basics import showable
+from app.widgets.plain_text import showable
 from clipcore.faults import Fault
 
 _LONGEST_CAUSE = 300

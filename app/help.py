@@ -11,7 +11,9 @@ from PySide6.QtGui import QAction, QFontDatabase, QGuiApplication, QKeySequence,
 from PySide6.QtWidgets import QDialog, QHeaderView, QMessageBox, QPlainTextEdit, QWidget
 
 from app import desktop
-from app.widgets.basics import Part, button, column, row, text
+from app.widgets.controls import button
+from app.widgets.layouts import Part, column, row
+from app.widgets.plain_text import text
 from app.widgets.text_table import TextTable
 from clipcore import faults
 from clipcore.errors import describe

@@ -61,13 +61,15 @@ def main() -> None:
         logging.getLogger("app").error("%s", error)
         message_box(str(error)).exec()
         sys.exit(1)
-    sys.exit(_run(application, handover, launch))
-
-
-def _run(application: Application, handover: Handover, launch: Launch) -> int:
     from app.fault_dialog import FaultDialog
 
     faults.watch(FaultDialog(application).tell)
+    with faults.noting_crashes():
+        status = _run(application, handover, launch)
+    sys.exit(status)
+
+
+def _run(application: Application, handover: Handover, launch: Launch) -> int:
     try:
         window = _show(launch)
     except Exception as error:

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from app.widgets.basics import showable
+from app.widgets.plain_text import showable
 from clipcore.inputs.files import IMAGE_SUFFIXES
 
 TABLES = "Lists and tables (*.txt *.csv *.tsv)"

@@ -25,8 +25,9 @@ from app.state.desk import Desk
 from app.state.organizer import Scope
 from app.state.scopes import classified
 from app.widgets.banners import ModelBanner, Notices
-from app.widgets.basics import column, panel, row, text
+from app.widgets.layouts import column, panel, row
 from app.widgets.organize_menu import OrganizeMenu
+from app.widgets.plain_text import text
 from app.widgets.sidebar import Sidebar
 
 _WINDOW_FRAME = QSize(8, 32)

@@ -12,14 +12,14 @@ if TYPE_CHECKING:
     from clipcore.model.clip import CLIP as CLIP
     from clipcore.model.config import CLIPConfig as CLIPConfig
     from clipcore.model.config import TowerConfig as TowerConfig
+    from clipcore.organize.applying import apply as apply
     from clipcore.organize.export import export as export
     from clipcore.organize.journal import history as history
-    from clipcore.organize.operations import apply as apply
-    from clipcore.organize.operations import undo as undo
     from clipcore.organize.plan import Plan as Plan
     from clipcore.organize.sorting import plan_sort as plan_sort
     from clipcore.organize.tagging import plan_tag as plan_tag
     from clipcore.organize.trash import plan_trash as plan_trash
+    from clipcore.organize.undoing import undo as undo
     from clipcore.runtime.devices import list_devices as list_devices
     from clipcore.runtime.loading import load as load
     from clipcore.runtime.model import Model as Model
@@ -57,8 +57,8 @@ _MODULE_OF = {
     "load": "runtime.loading",
     "export": "organize.export",
     "history": "organize.journal",
-    "apply": "organize.operations",
-    "undo": "organize.operations",
+    "apply": "organize.applying",
+    "undo": "organize.undoing",
     "Plan": "organize.plan",
     "plan_sort": "organize.sorting",
     "plan_tag": "organize.tagging",

@@ -1,12 +1,14 @@
 """Keeps the errors that nobody expected in a rotating log, which never leaves this computer."""
 
+import contextlib
+import faulthandler
 import logging
 import platform
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -58,6 +60,24 @@ def report(error: BaseException | None, *, quietly: bool = False) -> None:
         fault = Fault(describe(error), details, _write(details))
     if _tell and not quietly:
         _tell(fault)
+
+
+@contextlib.contextmanager
+def noting_crashes() -> Iterator[None]:
+    """Native code that crashes leaves no time to report it, so the next run does. One at a time."""
+    note = log_file().with_name("crash.txt")
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):
+            note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            stream = stack.enter_context(note.open("a+", encoding="utf-8", errors="replace"))
+            stream.seek(0)
+            if (details := stream.read()) and _tell:
+                _tell(Fault("it crashed the last time that it ran", details, _write(details)))
+            stream.truncate(0)
+            stack.callback(stream.truncate, 0)  # Windows also notes faults that are then handled.
+            faulthandler.enable(stream)
+            stack.callback(faulthandler.disable)
+        yield
 
 
 def _write(details: str) -> Path | None:

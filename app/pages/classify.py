@@ -3,19 +3,20 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QMimeData, Qt
-from PySide6.QtGui import QGuiApplication, QKeySequence
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from app import drops, pickers
 from app.state.desk import Desk
 from app.widgets.activity import Activity
-from app.widgets.basics import button, column, panel, row
 from app.widgets.chips import Chips
+from app.widgets.controls import button
 from app.widgets.detail import Detail
 from app.widgets.empty_state import EmptyState
 from app.widgets.grid import Grid
 from app.widgets.group_filter import GroupFilter
 from app.widgets.label_field import LabelField
+from app.widgets.layouts import column, panel, row
 from app.widgets.organize_menu import OrganizeMenu
 from app.widgets.strictness import HiddenAnswers, Strictness
 from app.widgets.unreadable import UnreadableList
@@ -78,8 +79,7 @@ class ClassifyPage(QWidget):
             self._desk.import_labels(path)
 
     def paste(self) -> None:
-        if data := QGuiApplication.clipboard().mimeData():
-            self.take(data)
+        self.take(drops.on_clipboard())
 
     def _empty_state(self) -> QWidget:
         empty = EmptyState(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt
-from PySide6.QtGui import QAction, QGuiApplication, QHideEvent, QKeySequence, QShowEvent
+from PySide6.QtGui import QAction, QHideEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
 
 from app import desktop, drops
@@ -14,11 +14,12 @@ from app.state.desk import Desk
 from app.state.organizer import Scope
 from app.state.scopes import found
 from app.state.session import MAX_PHOTOS
-from app.widgets.basics import button, column, panel, row
+from app.widgets.controls import button
 from app.widgets.empty_state import EmptyState
 from app.widgets.filters import Filters
 from app.widgets.folders_dialog import FoldersDialog, add_folder
 from app.widgets.index_status import IndexStatus
+from app.widgets.layouts import column, panel, row
 from app.widgets.library_grid import LibraryGrid
 from app.widgets.organize_menu import OrganizeMenu
 from app.widgets.search_bar import MOST_EXAMPLES, SearchBar
@@ -81,8 +82,7 @@ class LibraryPage(QWidget):
         add_folder(self, self._desk)
 
     def paste(self) -> None:
-        if data := QGuiApplication.clipboard().mimeData():
-            self.take(data)
+        self.take(drops.on_clipboard())
 
     def take(self, data: QMimeData) -> None:
         """A folder joins the library. An image is only searched by."""

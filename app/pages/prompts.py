@@ -3,29 +3,20 @@
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData
-from PySide6.QtGui import QGuiApplication, QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from app import drops, pickers
 from app.state.desk import Desk
 from app.widgets.accuracy_card import AccuracyCard
 from app.widgets.activity import Activity
-from app.widgets.basics import (
-    OneLine,
-    add_item,
-    button,
-    close_button,
-    column,
-    menu_button,
-    panel,
-    row,
-    showable,
-    text,
-)
 from app.widgets.confusion import Confusion
+from app.widgets.controls import add_item, button, close_button, menu_button
 from app.widgets.empty_state import EmptyState
 from app.widgets.image_study import Choice, ImageStudy
 from app.widgets.label_editor import LabelEditor
+from app.widgets.layouts import column, panel, row
+from app.widgets.plain_text import OneLine, showable, text
 from app.widgets.review import ReviewPanel
 from app.widgets.strictness import Strictness
 from app.widgets.template_list import TemplateList
@@ -78,8 +69,7 @@ class PromptsPage(QWidget):
         drops.take(data, self._desk, labelled=True)
 
     def paste(self) -> None:
-        if data := QGuiApplication.clipboard().mimeData():
-            self.take(data)
+        self.take(drops.on_clipboard())
 
     def open_folder(self) -> None:
         if folder := pickers.folder(self, "Add a folder with a subfolder for each label"):

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
 from app.state.desk import Desk
 from app.state.models import Choice, Loading
-from app.widgets.basics import Choices, column, form, panel, row, text
+from app.widgets.controls import Choices
 from app.widgets.disk_use import DiskUse
+from app.widgets.layouts import column, form, panel, row
 from app.widgets.model_picker import ModelPicker
+from app.widgets.plain_text import text
 from clipcore.units import memory_text
 
 _PRECISIONS = {
@@ -33,13 +35,11 @@ class SettingsPage(QScrollArea):
         self.theme = Choices("Theme")
         self.disk = DiskUse(desk, next_control=self.theme)
         self.running, self.gpu_note = text(role="muted", wrap=True), text(role="warning", wrap=True)
-        _fill(self.precision, _PRECISIONS, desk.settings.precision)
-        _fill(self.theme, _THEMES, desk.settings.theme)
-        self.device.activated.connect(lambda: self._change(device=self.device.currentData()))
-        self.precision.activated.connect(
-            lambda: self._change(precision=self.precision.currentData())
-        )
-        self.theme.activated.connect(lambda: use_theme(self.theme.currentData()))
+        self.precision.offer(_PRECISIONS, desk.settings.precision)
+        self.theme.offer(_THEMES, desk.settings.theme)
+        self.device.activated.connect(lambda: self._change(device=self.device.value))
+        self.precision.activated.connect(lambda: self._change(precision=self.precision.value))
+        self.theme.activated.connect(lambda: use_theme(self.theme.value))
 
         for box in (self.device, self.precision, self.theme):
             box.setMaximumWidth(420)
@@ -86,8 +86,8 @@ class SettingsPage(QScrollArea):
             for each in computer.devices
         }
         devices.setdefault(choice.device, choice.device)
-        _fill(self.device, devices, choice.device)
-        _fill(self.precision, _PRECISIONS, choice.precision)
+        self.device.offer(devices, choice.device)
+        self.precision.offer(_PRECISIONS, choice.precision)
         self.picker.mark(choice.model)
         self.running.setText(
             f"Running on {model.info.device.name} in {model.info.arithmetic}."
@@ -96,15 +96,6 @@ class SettingsPage(QScrollArea):
         )
         self.gpu_note.setText(computer.unusable_gpu or "")
         self.gpu_note.setVisible(bool(computer.unusable_gpu))
-
-
-def _fill(box: QComboBox, titles: dict[str, str], current: str) -> None:
-    if [box.itemText(index) for index in range(box.count())] != list(titles.values()):
-        box.clear()
-        for value, title in titles.items():
-            box.addItem(title, value)
-    if not box.view().isVisible():
-        box.setCurrentIndex(box.findData(current))
 
 
 def _card(title: str, *parts: QWidget | QLayout) -> QWidget:

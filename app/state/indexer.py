@@ -48,8 +48,7 @@ class Indexer:
             Watcher(drives, [str(data_folder()), str(cache_folder())]) if drives else None
         )
         if self._watcher:
-            hear = lambda places: self._post(partial(self.rescan, places))  # noqa: E731
-            self._watch_worker.submit("watch", once(partial(self._watcher.run, hear)))
+            self._watch_worker.submit("watch", once(partial(self._watcher.run, self._hear)))
         self.rescan(new)
 
     def rescan(self, places: Iterable[str] | None = None) -> None:
@@ -102,6 +101,9 @@ class Indexer:
         self._worker.join()
         self._watch_worker.join()
         self._handle.close()
+
+    def _hear(self, places: list[str]) -> None:
+        self._post(partial(self.rescan, places))
 
     def _start(self) -> None:
         if (model := self._models.model) and not self._changes.empty():

@@ -12,7 +12,7 @@ from typing import TypeVar
 from app.state.overview import Overview
 from app.state.worker import Post, Steps, Worker
 from clipcore.errors import Cancelled
-from clipcore.organize import operations
+from clipcore.organize import applying
 from clipcore.organize.plan import Plan, Report
 from clipcore.organize.selection import Result
 from clipcore.steps import Progress
@@ -91,7 +91,7 @@ class Organizer:
 
     def apply(self, plan: Plan, progress: Progress) -> Report:
         """For a job to call."""
-        report = operations.apply(plan, progress=progress)
+        report = applying.apply(plan, progress=progress)
         self._moved |= {s.path: s.destination for s in report.done if s.action == "move"}
         return report
 

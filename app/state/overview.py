@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -23,17 +24,17 @@ _SECONDS_BETWEEN_RESCANS = 600
 class _Snapshot:
     version: tuple[object, object]
     status: Status
-    skipped: int
+    skipped: Counter[str]
     drives: list[str]
 
 
-_NO_LIBRARY = _Snapshot((None, None), Status(0, 0, 0, [], []), 0, [])
+_NO_LIBRARY = _Snapshot((None, None), Status(0, 0, 0, [], []), Counter(), [])
 
 
 class Overview:
     def __init__(self, post: Post, models: Models, indexer: Indexer) -> None:
         self.status = Status(0, 0, 0, [], [])
-        self.skipped = 0
+        self.skipped: Counter[str] = Counter()  # By reason.
         self.error: str | None = None
         self.changed: Event[[]] = Event()
         self.replaced: Event[[]] = Event()  # By a new library, in which ids mean other photos.

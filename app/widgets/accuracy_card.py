@@ -5,7 +5,9 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QFrame
 
 from app.state.desk import Desk
-from app.widgets.basics import OneLine, button, column, row, text
+from app.widgets.controls import button
+from app.widgets.layouts import column, row
+from app.widgets.plain_text import OneLine, text
 from clipcore.units import count_text
 from clipcore.zeroshot.evidence import Evidence
 

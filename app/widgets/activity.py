@@ -3,7 +3,9 @@
 from PySide6.QtWidgets import QWidget
 
 from app.state.desk import Desk
-from app.widgets.basics import OneLine, Progress, button, row
+from app.widgets.controls import Progress, button
+from app.widgets.layouts import row
+from app.widgets.plain_text import OneLine
 from clipcore.units import count_text
 
 _DOING = {

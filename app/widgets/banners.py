@@ -7,7 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from app.state.models import Loading, Models, NotLoaded
-from app.widgets.basics import Progress, button, close_button, column, restyle, row, showable, text
+from app.widgets.controls import Progress, button, close_button, restyle
+from app.widgets.layouts import column, row
+from app.widgets.plain_text import showable, text
 from clipcore.units import size_text
 
 _MOST_NOTICES = 3

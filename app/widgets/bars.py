@@ -14,8 +14,9 @@ from PySide6.QtWidgets import (
 )
 
 from app import theme
-from app.widgets.basics import draw_rounded, draw_text, showable, tooltip
-from app.widgets.chips import TOO_LONG, Index
+from app.widgets.chips import TOO_LONG
+from app.widgets.painting import Index, draw_rounded, draw_text
+from app.widgets.plain_text import showable, tooltip
 from clipcore.arrays import Vectors
 from clipcore.units import percent_text
 from clipcore.zeroshot.scores import Score, Scorer, Scores

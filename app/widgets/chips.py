@@ -3,8 +3,6 @@
 from PySide6.QtCore import (
     QAbstractItemModel,
     QEvent,
-    QModelIndex,
-    QPersistentModelIndex,
     QRect,
     QSize,
     QStringListModel,
@@ -33,10 +31,9 @@ from PySide6.QtWidgets import (
 
 from app import drops, theme
 from app.state.desk import Desk
-from app.widgets.basics import draw_rounded, draw_text, showable, tooltip
+from app.widgets.painting import Index, draw_rounded, draw_text
+from app.widgets.plain_text import showable, tooltip
 from clipcore.zeroshot.labels import MAX_LABEL_LENGTH, parse_labels, quoted
-
-Index = QModelIndex | QPersistentModelIndex
 
 TOO_LONG = "Too long for this model, which reads only the beginning."
 _HEIGHT, _GAP, _MOST_ROWS, _WIDEST_TEXT = 28, 3, 3, 260

@@ -5,7 +5,7 @@ import math
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 
-from app.widgets.chips import Index
+from app.widgets.painting import Index
 from app.widgets.shaded_table import Cell, ShadedTable
 from clipcore.units import count_text
 from clipcore.zeroshot.evidence import Evidence

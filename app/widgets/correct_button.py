@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from app.state.desk import Desk
-from app.widgets.basics import add_item, menu_button
+from app.widgets.controls import add_item, menu_button
 from clipcore.zeroshot.definition import NONE_OF_THESE
 
 _MOST_LABELS = 25

@@ -11,8 +11,10 @@ from app.state.desk import Desk
 from app.state.models import Loading
 from app.state.photos import Photo
 from app.widgets.bars import Bars
-from app.widgets.basics import OneLine, column, draw_rounded, panel, row, showable, text, tooltip
 from app.widgets.correct_button import correct_button
+from app.widgets.layouts import column, panel, row
+from app.widgets.painting import draw_rounded
+from app.widgets.plain_text import OneLine, showable, text, tooltip
 
 _SIDE_BY_SIDE_WIDTH = 640
 

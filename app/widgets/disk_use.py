@@ -7,7 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from app.state.desk import Desk
-from app.widgets.basics import OneLine, button, column, confirm, panel, row, tab_to, text
+from app.widgets.controls import button, confirm
+from app.widgets.layouts import column, panel, row, tab_to
+from app.widgets.plain_text import OneLine, text
 from clipcore.units import size_text
 
 

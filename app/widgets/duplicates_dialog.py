@@ -12,14 +12,16 @@ from app import trash
 from app.state.cards import Cards
 from app.state.keepers import Keepers
 from app.state.organizer import Organizer
-from app.widgets.basics import OneLine, button, column, confirm, panel, row, showable, text
+from app.widgets.controls import button, confirm
 from app.widgets.job_dialog import JobDialog
+from app.widgets.layouts import column, panel, row
+from app.widgets.plain_text import OneLine, showable, text
 from app.widgets.plan_dialog import undo_text
 from app.widgets.text_table import TextTable
 from app.widgets.tile_view import TileView
 from app.widgets.tiles import Heading, Tile
 from clipcore.library.library import Library
-from clipcore.organize import operations
+from clipcore.organize import applying, undoing
 from clipcore.organize.plan import Left
 from clipcore.organize.trash import plan_trash
 from clipcore.steps import Progress
@@ -161,7 +163,7 @@ class DuplicatesDialog(JobDialog):
 
         def work(progress: Progress) -> Outcome:
             plan = plan_trash(choices, trash.send)
-            report = operations.apply(plan, progress=progress)
+            report = applying.apply(plan, progress=progress)
             undoable = report.operation if report.done else None
             return _find(None), f"{plan.outcome(report)}.", plan.left + report.left, undoable
 
@@ -171,7 +173,7 @@ class DuplicatesDialog(JobDialog):
         operation = self._undoable
 
         def work(progress: Progress) -> Outcome:
-            report = operations.undo(operation, progress=progress)
+            report = undoing.undo(operation, progress=progress)
             again = operation if report.left or report.cancelled else None
             return _find(None), undo_text(report), report.left, again
 

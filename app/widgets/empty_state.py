@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from app import theme
-from app.widgets.basics import column, row, showable, text
+from app.widgets.layouts import column, row
+from app.widgets.plain_text import showable, text
 
 
 class EmptyState(QFrame):

@@ -8,50 +8,28 @@ from PySide6.QtWidgets import QDateEdit, QWidget
 
 from app import pickers
 from app.state.desk import Desk
-from app.widgets.basics import Choices, panel, row, showable, text
+from app.widgets.controls import Choices
+from app.widgets.layouts import panel, row
+from app.widgets.plain_text import text
 
 _OTHER = "…"
-
-
-class _Filter(Choices):
-    """Its values stay in Python, since Qt would mangle a path that is not UTF-8."""
-
-    def __init__(self, name: str, anything: str) -> None:
-        super().__init__(name)
-        self.setMinimumContentsLength(8)
-        self._anything = anything
-        self._titles: dict[str, str] = {}
-        self.offer({})
-
-    @property
-    def value(self) -> str | None:
-        return list(self._titles)[self.currentIndex()] or None
-
-    def offer(self, titles: dict[str, str], chosen: str | None = None) -> None:
-        titles = {"": self._anything} | titles
-        if titles != self._titles and not self.view().isVisible():
-            self._titles = titles
-            self.clear()
-            self.addItems([showable(title) for title in titles.values()])
-        if not self.view().isVisible():
-            self.setCurrentIndex(list(self._titles).index(chosen or ""))
 
 
 class Filters(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._search, self._overview = desk.search, desk.overview
-        self._year: str | None = None
-        self.folder, self.date = _Filter("Folder", "All folders"), _Filter("Date taken", "Any date")
-        self.camera, self.format = _Filter("Camera", "Any camera"), _Filter("File type", "Any type")
+        self._year = ""
+        self.folder, self.date = Choices("Folder", 8), Choices("Date taken", 8)
+        self.camera, self.format = Choices("Camera", 8), Choices("File type", 8)
         today = QDate.currentDate()
         self.since, self.until = self._day("From", today.addYears(-1)), self._day("Until", today)
         self._range = panel(row(self.since, text("to", "muted"), self.until, gap=6))
         self.setLayout(row(self.folder, self.date, self._range, self.camera, self.format))
         self.folder.activated.connect(self._choose_folder)
         self.date.activated.connect(self._choose_dates)
-        self.camera.activated.connect(lambda: self._search.change(camera=self.camera.value))
-        self.format.activated.connect(lambda: self._search.change(format=self.format.value))
+        self.camera.activated.connect(lambda: self._search.change(camera=self.camera.value or None))
+        self.format.activated.connect(lambda: self._search.change(format=self.format.value or None))
         desk.search.facets_changed.connect(self._refresh)
         self._refresh()
 
@@ -64,7 +42,7 @@ class Filters(QWidget):
         return field
 
     def _choose_folder(self) -> None:
-        folder = self.folder.value
+        folder = self.folder.value or None
         if folder == _OTHER:
             start = self._overview.status.folders[0].path
             chosen = pickers.folder(self, "Search in a folder", start)
@@ -94,13 +72,17 @@ class Filters(QWidget):
         names = {path: Path(path).name or path for path in paths if path}
         if len(set(names.values())) < len(names):  # As with "Photos" on two drives.
             names = {path: path for path in names}
-        self.folder.offer(names | {_OTHER: "A subfolder…"}, query.folder)
+        self.folder.offer(
+            {"": "All folders"} | names | {_OTHER: "A subfolder…"}, query.folder or ""
+        )
         years = [*map(str, reversed(facets.years)), self._year]
-        self.date.offer(_as_titles(years) | {_OTHER: "Between…"}, self._year)
-        self.camera.offer(_as_titles([*facets.cameras, query.camera]), query.camera)
-        self.format.offer(_as_titles([*facets.formats, query.format]), query.format)
+        self.date.offer(_as_titles("Any date", *years) | {_OTHER: "Between…"}, self._year)
+        self.camera.offer(
+            _as_titles("Any camera", *facets.cameras, query.camera), query.camera or ""
+        )
+        self.format.offer(_as_titles("Any type", *facets.formats, query.format), query.format or "")
         self._range.setVisible(self._year == _OTHER)
 
 
-def _as_titles(values: list[str | None]) -> dict[str, str]:
-    return {value: value for value in values if value}
+def _as_titles(anything: str, *values: str | None) -> dict[str, str]:
+    return {"": anything} | {value: value for value in values if value}

@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QDialog, QScrollArea, QWidget
 
 from app import pickers
 from app.state.desk import Desk
-from app.widgets.basics import OneLine, button, column, confirm, panel, row, showable, text, tooltip
+from app.widgets.controls import button, confirm
+from app.widgets.layouts import column, panel, row
+from app.widgets.plain_text import OneLine, showable, text, tooltip
 from clipcore.library.views import Folder
 
 

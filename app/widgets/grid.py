@@ -6,8 +6,8 @@ from PySide6.QtGui import QKeyEvent
 from app import theme
 from app.state.pictures import Pictures
 from app.state.session import Session
-from app.widgets.basics import showable
 from app.widgets.photo_tiles import SessionTiles
+from app.widgets.plain_text import showable
 from app.widgets.tiles import Heading
 from clipcore.units import percent_text
 from clipcore.zeroshot.definition import NONE_OF_THESE

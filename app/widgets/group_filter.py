@@ -3,7 +3,7 @@
 from PySide6.QtCore import QStringListModel
 
 from app.state.session import Session
-from app.widgets.basics import Choices
+from app.widgets.controls import Choices
 from app.widgets.grid import Grid, title_of
 
 

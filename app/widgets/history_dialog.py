@@ -3,11 +3,13 @@
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from app.state.organizer import Organizer
-from app.widgets.basics import button, column, panel, text
+from app.widgets.controls import button
 from app.widgets.job_dialog import JobDialog
+from app.widgets.layouts import column, panel
+from app.widgets.plain_text import text
 from app.widgets.plan_dialog import undo_text
 from app.widgets.text_table import TextTable
-from clipcore.organize import journal, operations
+from clipcore.organize import journal, undoing
 from clipcore.organize.journal import Operation
 from clipcore.organize.plan import Report
 from clipcore.steps import Progress
@@ -37,7 +39,7 @@ class HistoryDialog(JobDialog):
 
     def _undo(self) -> None:
         def work(progress: Progress) -> tuple[list[Operation], Report]:
-            report = operations.undo(chosen.id if chosen else 0, progress=progress)
+            report = undoing.undo(chosen.id if chosen else 0, progress=progress)
             return journal.history(), report
 
         chosen = self._chosen()

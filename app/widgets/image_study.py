@@ -7,11 +7,13 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from app.state.desk import Desk
-from app.widgets.basics import OneLine, button, column, row, showable
+from app.widgets.controls import button
 from app.widgets.correct_button import correct_button
 from app.widgets.grid import title_of
 from app.widgets.heat_map import HeatMap
+from app.widgets.layouts import column, row
 from app.widgets.photo_tiles import SessionTiles
+from app.widgets.plain_text import OneLine, showable
 from app.widgets.tiles import Heading
 from clipcore.arrays import Ids
 

@@ -2,10 +2,15 @@
 
 from collections.abc import Callable
 
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QWidget
 
+from app import theme
 from app.state.desk import Desk
-from app.widgets.basics import OneLine, Progress, button, row
+from app.widgets.controls import Progress, button
+from app.widgets.layouts import row
+from app.widgets.plain_text import OneLine
+from clipcore.inputs.signatures import A_SIDECAR
 from clipcore.units import count_text, duration_text
 
 
@@ -16,7 +21,8 @@ class IndexStatus(QWidget):
         self._desk = desk
         self.summary, self._progress = OneLine("muted"), Progress("Indexing progress")
         self._progress.setFixedWidth(120)
-        self.skipped = button("", show_skipped, "alert-outline", "quiet")
+        self.skipped = button("", show_skipped, role="quiet")
+        self._alert = theme.icon("alert-outline")
         self.pause = button("Pause", desk.indexer.pause)
         self.resume = button("Resume", desk.indexer.resume)
         layout = row(self.summary, self.skipped, self._progress, self.pause, self.resume, gap=12)
@@ -45,7 +51,11 @@ class IndexStatus(QWidget):
         elif status.pending or indexer.paused:
             parts.append(f"{'Paused, with ' if indexer.paused else ''}{status.pending:,} pending")
         self.summary.setText(" · ".join(parts))
-        self.skipped.setText(f" {overview.skipped:,} skipped")
+        # Tagging writes a sidecar for each photo, which must not look like trouble.
+        sidecars = overview.skipped[A_SIDECAR]
+        others = overview.skipped.total() - sidecars
+        self.skipped.setText(f" {others:,} skipped" if others else count_text(sidecars, "sidecar"))
+        self.skipped.setIcon(self._alert if others else QIcon())
         self.skipped.setVisible(bool(overview.skipped))
         if progress:
             self._progress.set_share(progress.done, progress.total or 0)

@@ -7,8 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QSizePolicy, QWidget
 
 from app.state.organizer import Job, Organizer
-from app.widgets import basics
-from app.widgets.basics import Part, button, column, restyle, row, showable, text
+from app.widgets import controls
+from app.widgets.controls import button, restyle
+from app.widgets.layouts import Part, column, row
+from app.widgets.plain_text import showable, text
 from clipcore.steps import Progress
 
 T = TypeVar("T")
@@ -25,7 +27,7 @@ class JobDialog(QDialog):
         self.status = text(wrap=True)
         self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.progress = basics.Progress("Progress")
+        self.progress = controls.Progress("Progress")
         self.progress.hide()
         self.dismiss = button("Close", self.reject)
         self.finished.connect(self._abandon)

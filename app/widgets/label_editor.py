@@ -11,20 +11,12 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from app import pickers
 from app.state.desk import Desk
 from app.state.photos import Photo
-from app.widgets.basics import (
-    OneLine,
-    button,
-    column,
-    panel,
-    row,
-    share_keys,
-    showable,
-    switch,
-    text,
-)
 from app.widgets.chips import Chips
+from app.widgets.controls import button, share_keys, switch
 from app.widgets.label_field import LabelField
+from app.widgets.layouts import column, panel, row
 from app.widgets.photo_tiles import PhotoTiles
+from app.widgets.plain_text import OneLine, showable, text
 from app.widgets.tiles import Heading
 from clipcore.zeroshot.definition import Definition, Label
 from clipcore.zeroshot.examples import Example

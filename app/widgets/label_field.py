@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit
 
 from app import drops, theme
 from app.state.labels import Labels
-from app.widgets.basics import share_keys
+from app.widgets.controls import share_keys
 from clipcore.zeroshot.labels import quoted, split_typed
 
 
@@ -38,10 +38,7 @@ class LabelField(QLineEdit):
             super().keyPressEvent(event)
 
     def _paste(self) -> None:
-        data = QGuiApplication.clipboard().mimeData()
-        if not data:
-            return
-        if drops.is_text(data):
+        if drops.is_text(data := drops.on_clipboard()):
             # A pasted list is finished to its last label; a lone word may be typed on.
             self.insert(f"\n{data.text()}\n" if split_typed(data.text())[0] else data.text())
         else:

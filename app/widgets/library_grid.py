@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QLocale, QPoint, Qt, Signal
-from PySide6.QtGui import QDrag, QKeyEvent, QMouseEvent, QPixmap
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from app import desktop
 from app.state.cards import Card, Cards
 from app.state.search import Answer
-from app.widgets.tile_view import TileView
+from app.widgets.tile_view import TileView, is_drag
 from app.widgets.tiles import Heading, Tile
 from clipcore.library.views import Photo
 
@@ -148,23 +148,15 @@ class LibraryGrid(TileView):
             self.doubleClicked.emit(self.currentIndex())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._pressed is None or not event.buttons() & Qt.MouseButton.LeftButton:
-            return
-        distance = (event.position().toPoint() - self._pressed).manhattanLength()
-        if distance >= QApplication.startDragDistance():
+        if self._pressed is not None and is_drag(event, self._pressed):
             self._pressed = None
             self._cards.with_photos(self.selection, self._drag)
 
     def _drag(self, photos: list[Photo]) -> None:
         held = QApplication.mouseButtons() & Qt.MouseButton.LeftButton
         if held and (data := desktop.as_files(photos)):
-            drag, picture, card = QDrag(self), QPixmap(), self.card_at(self.position)
-            drag.setMimeData(data)
-            if card and picture.loadFromData(card.thumbnail):
-                drag.setPixmap(
-                    picture.scaledToHeight(72, Qt.TransformationMode.SmoothTransformation)
-                )
-            drag.exec(Qt.DropAction.CopyAction)  # Never a move, which would take the original.
+            card = self.card_at(self.position)
+            self.drag(data, card.thumbnail if card else b"")
 
     def _toggle(self, position: int) -> None:
         self._selected[position] ^= True

@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QWidget
 
 from app import pickers
 from app.state.computer import Computer
-from app.widgets.basics import OneLine, button, column, restyle, row, showable, tab_to, text
+from app.widgets.controls import button, restyle
+from app.widgets.layouts import column, row, tab_to
+from app.widgets.plain_text import OneLine, showable, text
 from clipcore.checkpoints.catalogue import ListedModel
 from clipcore.units import size_text
 

@@ -12,10 +12,11 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 from app import pickers
 from app.state.desk import Desk
 from app.state.organizer import Results, Scope
-from app.widgets.basics import menu_button, text
+from app.widgets.controls import menu_button
 from app.widgets.duplicates_dialog import DuplicatesDialog
 from app.widgets.history_dialog import HistoryDialog
 from app.widgets.job_dialog import JobDialog
+from app.widgets.plain_text import text
 from app.widgets.plan_dialog import PlanDialog
 from clipcore.organize.export import export
 from clipcore.steps import Progress

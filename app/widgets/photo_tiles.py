@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QDrag, QMouseEvent, QPixmap
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QMouseEvent
 
 from app import drops
 from app.state.photos import Photo
 from app.state.pictures import Pictures
 from app.state.session import Session
-from app.widgets.tile_view import TileView
+from app.widgets.tile_view import TileView, is_drag
 from app.widgets.tiles import Tile
 from clipcore.arrays import Ids
 
@@ -83,17 +81,9 @@ class SessionTiles(PhotoTiles):
         super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if not event.buttons() & Qt.MouseButton.LeftButton or not (photo := self._pressed):
-            return
-        distance = (event.position().toPoint() - self._pressed_at).manhattanLength()
-        if distance >= QApplication.startDragDistance():
-            drag, picture, self._pressed = QDrag(self), QPixmap(), None
-            drag.setMimeData(drops.of_photo(photo.id))
-            if picture.loadFromData(self._pictures.thumbnails.get(photo.id, b"")):
-                drag.setPixmap(
-                    picture.scaledToHeight(56, Qt.TransformationMode.SmoothTransformation)
-                )
-            drag.exec(Qt.DropAction.CopyAction)
+        if (photo := self._pressed) and is_drag(event, self._pressed_at):
+            self._pressed = None
+            self.drag(drops.of_photo(photo.id), self._pictures.thumbnails.get(photo.id, b""))
 
     def _mark_selected(self) -> None:
         selected = self._session.selected

@@ -9,12 +9,14 @@ from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
 from app import pickers
 from app.state.organizer import Organizer, Results, Scope
-from app.widgets.basics import Choices, button, form, panel, row, text
+from app.widgets.controls import Choices, button
 from app.widgets.job_dialog import JobDialog
+from app.widgets.layouts import form, panel, row
+from app.widgets.plain_text import text
 from app.widgets.text_table import TextTable
 from clipcore.errors import UsageError
 from clipcore.folders import user_path
-from clipcore.organize import operations
+from clipcore.organize import undoing
 from clipcore.organize.plan import Left, Plan, Report
 from clipcore.organize.sorting import plan_sort
 from clipcore.organize.tagging import plan_tag
@@ -46,8 +48,7 @@ class PlanDialog(JobDialog):
         self._request = 0
         self.scope, self.mode = Choices("Photos"), Choices("Originals")
         self.scope.addItems([scope.title for scope in scopes])
-        self.mode.addItem("Copy, and keep the originals", False)
-        self.mode.addItem("Move", True)
+        self.mode.offer({"Copy": "Copy, and keep the originals", "Move": "Move"}, "Copy")
         self.name, self.target = QLineEdit(scopes[0].query or ""), QLineEdit()
         self.target.setPlaceholderText("The folder to fill")
         self.browse = button("Choose…", self._browse, "folder-outline")
@@ -81,7 +82,7 @@ class PlanDialog(JobDialog):
         (first if first.parent() else self.table).setFocus()
 
     def refresh(self) -> None:
-        verb = "Tag" if not self._sorting else "Move" if self.mode.currentData() else "Copy"
+        verb = self.mode.value if self._sorting else "Tag"
         noun = "file" if self._sorting else "photo"
         units = self._plan.units if self._plan else []
         count = sum(map(len, units)) if self._sorting else len(units)
@@ -108,7 +109,7 @@ class PlanDialog(JobDialog):
     def _preview(self) -> None:
         scope, request = self._scopes[self.scope.currentIndex()], self._request
         name = None if scope.query is None else self.name.text().strip()
-        target, move = self.target.text().strip(), bool(self.mode.currentData())
+        target, move = self.target.text().strip(), self.mode.value == "Move"
 
         def plan(results: Results, progress: Progress) -> Plan:
             if not self._sorting:
@@ -169,8 +170,10 @@ class PlanDialog(JobDialog):
         )
 
     def _undo(self) -> None:
+        def work(progress: Progress) -> Report:
+            return undoing.undo(operation, progress=progress)
+
         operation = self._undoable
-        work = lambda progress: operations.undo(operation, progress=progress)  # noqa: E731
         self.run("Undoing", work, self._show_undone, changes=True)
         self.dismiss.setFocus()
 

@@ -11,8 +11,10 @@ from PySide6.QtWidgets import QPushButton, QScrollArea, QWidget
 from app.state.desk import Desk
 from app.state.photos import Photo
 from app.state.review import KEYS, Review
-from app.widgets.basics import OneLine, button, column, panel, restyle, row, showable, switch, text
+from app.widgets.controls import button, restyle, switch
 from app.widgets.detail import Preview
+from app.widgets.layouts import column, panel, row
+from app.widgets.plain_text import OneLine, showable, text
 from clipcore.zeroshot.definition import NONE_OF_THESE
 
 _ANSWER_WIDTH = 180

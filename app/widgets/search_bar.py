@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from app import drops, theme
 from app.state.search import Search
-from app.widgets.basics import button, column, panel, row, share_keys, showable
+from app.widgets.controls import button, share_keys
+from app.widgets.layouts import column, panel, row
+from app.widgets.plain_text import showable
 from clipcore.library.query import split_negation
 from clipcore.runtime.pipeline import ImageSource
 from clipcore.zeroshot.labels import MAX_LABEL_LENGTH, parse_labels
@@ -31,8 +33,9 @@ class _Field(QLineEdit):
         share_keys(self, undo=lambda: False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        pasting = event.matches(QKeySequence.StandardKey.Paste)
-        if pasting and (data := QGuiApplication.clipboard().mimeData()) and not drops.is_text(data):
+        if event.matches(QKeySequence.StandardKey.Paste) and not drops.is_text(
+            drops.on_clipboard()
+        ):
             self._paste_image()
         else:
             super().keyPressEvent(event)

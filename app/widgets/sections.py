@@ -8,8 +8,8 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 
-from app.widgets.basics import tooltip
-from app.widgets.chips import Index
+from app.widgets.painting import Index
+from app.widgets.plain_text import tooltip
 
 _USABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 

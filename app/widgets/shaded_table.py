@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from app import theme
-from app.widgets.basics import draw_rounded, showable, tooltip
-from app.widgets.chips import Index
+from app.widgets.painting import Index, draw_rounded
+from app.widgets.plain_text import showable, tooltip
 
 _Role = Qt.ItemDataRole
 

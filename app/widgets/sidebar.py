@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QFrame
 
 from app import theme
 from app.state.models import Loading, Models
-from app.widgets.basics import OneLine, button, column, row, showable, text, tooltip
+from app.widgets.controls import button
+from app.widgets.layouts import column, row
+from app.widgets.plain_text import OneLine, showable, text, tooltip
 
 PAGES = {
     "Classify": "chart-bar",

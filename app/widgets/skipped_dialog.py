@@ -6,7 +6,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from app.state.desk import Desk
-from app.widgets.basics import Choices, button, column, row, showable, text
+from app.widgets.controls import Choices, button
+from app.widgets.layouts import column, row
+from app.widgets.plain_text import showable, text
 from app.widgets.text_table import TextTable
 from clipcore.library.library import Library
 from clipcore.library.views import Skipped

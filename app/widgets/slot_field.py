@@ -15,7 +15,9 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QTextEdit
 
 from app import theme
-from app.widgets.basics import draw_rounded, draw_text, share_keys, showable
+from app.widgets.controls import share_keys
+from app.widgets.painting import draw_rounded, draw_text
+from app.widgets.plain_text import showable
 from clipcore.zeroshot.templates import SLOT
 
 _CHIP = "\ufffc"  # What Qt puts in the text for a picture.

@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QFrame, QSlider, QWidget
 
 from app.state.desk import Desk
 from app.state.document import Document
-from app.widgets.basics import button, close_button, row, switch, text
+from app.widgets.controls import button, close_button, switch
+from app.widgets.layouts import row
+from app.widgets.plain_text import text
 
 _STEPS_PER_UNIT, _LOWEST, _HIGHEST = 10, 0, 8
 _OFF = -1_000.0  # No image stands this low.

@@ -9,17 +9,9 @@ from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QMenu, QScrollArea, QWidget
 
 from app.state.desk import Desk
-from app.widgets.basics import (
-    add_item,
-    button,
-    column,
-    menu_button,
-    panel,
-    restyle,
-    row,
-    tab_to,
-    text,
-)
+from app.widgets.controls import add_item, button, menu_button, restyle
+from app.widgets.layouts import column, panel, row, tab_to
+from app.widgets.plain_text import text
 from app.widgets.template_row import TemplateRow
 from app.widgets.tuning_card import TuningCard
 from clipcore.zeroshot.definition import Definition

@@ -8,18 +8,9 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QLabel, QSizePolicy
 
 from app import theme
-from app.widgets.basics import (
-    button,
-    close_button,
-    column,
-    panel,
-    restyle,
-    row,
-    share_keys,
-    showable,
-    switch,
-    text,
-)
+from app.widgets.controls import button, close_button, restyle, share_keys, switch
+from app.widgets.layouts import column, panel, row
+from app.widgets.plain_text import showable, text
 from app.widgets.slot_field import SlotField
 from clipcore.zeroshot.evidence import Change
 from clipcore.zeroshot.preview import Prompt

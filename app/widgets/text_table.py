@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from app import theme
-from app.widgets.basics import showable, tooltip
-from app.widgets.chips import Index
+from app.widgets.painting import Index
+from app.widgets.plain_text import showable, tooltip
 from clipcore.organize.plan import Left
 
 _Role = Qt.ItemDataRole

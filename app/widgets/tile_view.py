@@ -2,12 +2,26 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QRect, Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtCore import QMimeData, QPoint, QRect, Qt, QTimer
+from PySide6.QtGui import (
+    QDrag,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import (
+    QApplication,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
 
-from app.widgets.basics import showable
-from app.widgets.chips import Index
+from app.widgets.painting import Index
+from app.widgets.plain_text import showable
 from app.widgets.sections import SectionModel
 from app.widgets.tiles import CAPTION_HEIGHT, Heading, Tile, paint_heading, paint_tile
 
@@ -103,6 +117,13 @@ class TileView(QTableView):
         end = min(starts[-1] + cells.columnCount(), cells.count) if starts else 0
         return range(starts[0] if starts else 0, end)
 
+    def drag(self, data: QMimeData, thumbnail: bytes) -> None:
+        drag, picture = QDrag(self), QPixmap()
+        drag.setMimeData(data)
+        if picture.loadFromData(thumbnail):
+            drag.setPixmap(picture.scaledToHeight(64, Qt.TransformationMode.SmoothTransformation))
+        drag.exec(Qt.DropAction.CopyAction)  # Never a move, which would take the original.
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
@@ -138,6 +159,12 @@ class TileView(QTableView):
         self.mark(current)
         if top:
             self.scrollTo(self.cells.index_of(top), QTableView.ScrollHint.PositionAtTop)
+
+
+def is_drag(event: QMouseEvent, pressed_at: QPoint) -> bool:
+    distance = (event.position().toPoint() - pressed_at).manhattanLength()
+    held = bool(event.buttons() & Qt.MouseButton.LeftButton)
+    return held and distance >= QApplication.startDragDistance()
 
 
 class _Delegate(QStyledItemDelegate):

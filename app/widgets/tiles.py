@@ -7,7 +7,8 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPixmap, QPixmapCache
 
 from app import theme
-from app.widgets.basics import draw_rounded, draw_text, showable
+from app.widgets.painting import draw_rounded, draw_text
+from app.widgets.plain_text import showable
 
 CAPTION_HEIGHT = 22
 _PADDING, _RADIUS = 5, 7

@@ -3,7 +3,9 @@
 from PySide6.QtWidgets import QFrame
 
 from app.state.study import Study
-from app.widgets.basics import button, column, restyle, row, showable, text
+from app.widgets.controls import button, restyle
+from app.widgets.layouts import column, row
+from app.widgets.plain_text import showable, text
 from clipcore.zeroshot.templates import SLOT
 
 

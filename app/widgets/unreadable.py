@@ -5,7 +5,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from app.state.session import Session
-from app.widgets.basics import close_button, column, row, showable, text
+from app.widgets.controls import close_button
+from app.widgets.layouts import column, row
+from app.widgets.plain_text import showable, text
 from clipcore.units import count_text
 
 _MOST_LINES_SHOWN = 3

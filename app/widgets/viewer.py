@@ -8,9 +8,11 @@ from PySide6.QtGui import QAction, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from app.state.desk import Desk
-from app.widgets.basics import OneLine, button, close_button, column, panel, row, showable, text
+from app.widgets.controls import button, close_button
 from app.widgets.detail import Preview
+from app.widgets.layouts import column, panel, row
 from app.widgets.library_grid import LibraryGrid
+from app.widgets.plain_text import OneLine, showable, text
 from clipcore.library.views import Photo
 from clipcore.units import size_text
 

@@ -1,4 +1,4 @@
-"""The commands, as thin views of the Python interface."""
+"""The commands that need only a model."""
 
 import logging
 import sys

@@ -3,22 +3,18 @@
 import logging
 from dataclasses import asdict, replace
 from datetime import datetime
-from functools import partial
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from clipcore.checkpoints.hub import DEFAULT_MODEL
 from clipcore.cli import options
-from clipcore.cli.options import Format
+from clipcore.cli.options import Format, ModelGroup, grouped
 from clipcore.cli.output import print_records
-from clipcore.cli.progress import load_with_progress, progress_bar
+from clipcore.cli.progress import progress_bar
 from clipcore.errors import LibraryError
 from clipcore.library.library import Library
 from clipcore.library.views import Status
-from clipcore.runtime.loading import DeferredModel
-from clipcore.runtime.options import check_device
 from clipcore.units import count_text
 
 log = logging.getLogger(__name__)
@@ -27,11 +23,6 @@ commands = typer.Typer()
 
 _DAY = ["%Y-%m-%d"]
 NO_FOLDERS = "The library has no folders yet. Add one with `clipcore index FOLDER`."
-
-
-def deferred_model(name: str, device: str, precision: str) -> DeferredModel:
-    load = partial(load_with_progress, name, check_device(device), precision)
-    return DeferredModel(name, precision, load)
 
 
 def warn_if_uncovered(status: Status) -> None:
@@ -43,16 +34,16 @@ def warn_if_uncovered(status: Status) -> None:
 
 
 @commands.command()
+@grouped
 def index(
     folders: Annotated[list[str] | None, Argument(metavar="[FOLDER]...")] = None,
     retry: Annotated[bool, Option("--retry", help="Read the skipped files again.")] = False,
-    model: options.ModelOption = DEFAULT_MODEL,
-    device: options.DeviceOption = "auto",
-    precision: options.PrecisionOption = "auto",
+    *,
+    model: ModelGroup,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Add folders to the library. With none, bring every known folder up to date."""
-    with Library(deferred_model(model, device, precision)) as library:
+    with Library(model.deferred()) as library:
         added, failed = [], False
         for folder in folders or ():
             try:
@@ -83,6 +74,7 @@ def index(
 
 
 @commands.command()
+@grouped
 def search(
     text: Annotated[list[str] | None, Argument(metavar="[TEXT]")] = None,
     like: Annotated[list[str] | None, Option(metavar="IMAGE", help="An example.")] = None,
@@ -94,15 +86,14 @@ def search(
     kind: Annotated[str | None, Option("--type", help="Such as JPEG, HEIC or RAW.")] = None,
     top: Annotated[int | None, Option(min=1, metavar="K", help="The first K only.")] = None,
     everything: Annotated[bool, Option("--all", help="Also what does not match.")] = False,
-    model: options.ModelOption = DEFAULT_MODEL,
-    device: options.DeviceOption = "auto",
-    precision: options.PrecisionOption = "auto",
+    *,
+    model: ModelGroup,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Find photos by words or by example. With neither, list them newest first."""
     words = " ".join(text or ())
     searching = bool(words.strip() or like or avoid)
-    with Library(deferred_model(model, device, precision) if searching else None) as library:
+    with Library(model.deferred() if searching else None) as library:
         if not library.drives():
             log.warning(NO_FOLDERS)
             return
@@ -137,14 +128,14 @@ def search(
 
 
 @commands.command()
+@grouped
 def status(
-    model: options.ModelOption = DEFAULT_MODEL,
-    device: options.DeviceOption = "auto",
-    precision: options.PrecisionOption = "auto",
+    *,
+    model: ModelGroup,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Show the library's folders, and account for every file in them."""
-    deferred = deferred_model(model, device, precision)
+    deferred = model.deferred()
     with Library() as library:
         has_photos = bool(library.status(list_skipped=False).photos)
     usable = has_photos and deferred.on_disk

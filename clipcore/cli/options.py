@@ -13,7 +13,9 @@ from typer import Option
 from clipcore.checkpoints.hub import DEFAULT_MODEL
 from clipcore.cli import progress
 from clipcore.errors import UsageError
+from clipcore.runtime.loading import DeferredModel
 from clipcore.runtime.model import Model
+from clipcore.runtime.options import check_device
 from clipcore.zeroshot.classifier import Classifier
 from clipcore.zeroshot.labels import parse_labels, read_labels
 
@@ -50,6 +52,10 @@ class ModelGroup:
 
     def load(self) -> Model:
         return progress.load_with_progress(self.model, self.device, self.precision)
+
+    def deferred(self) -> DeferredModel:
+        check_device(self.device)
+        return DeferredModel(self.model, self.precision, self.load)
 
 
 @dataclass(frozen=True)

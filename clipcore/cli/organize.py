@@ -4,7 +4,7 @@ import contextlib
 import locale
 import logging
 import sys
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -13,17 +13,17 @@ from typer import Argument, Option
 
 from clipcore.checkpoints import hub
 from clipcore.cli import options
-from clipcore.cli.library import NO_FOLDERS, deferred_model, warn_if_uncovered
+from clipcore.cli.library import NO_FOLDERS
 from clipcore.cli.options import ClassifierGroup, Format, ModelGroup, grouped
 from clipcore.cli.output import print_records, printable
 from clipcore.cli.progress import progress_bar
-from clipcore.errors import ClipError, LibraryError, UsageError
-from clipcore.inputs.files import PassedOver, Unreadable, find_images
+from clipcore.cli.source import Name, Paths, Query, Source
+from clipcore.errors import UsageError
+from clipcore.inputs.files import Unreadable
 from clipcore.library.library import Library
+from clipcore.organize import applying, journal, undoing
 from clipcore.organize import export as exports
-from clipcore.organize import journal, operations
 from clipcore.organize.plan import Left, Plan, Report, Step
-from clipcore.organize.selection import Result
 from clipcore.organize.sorting import check_target, plan_sort
 from clipcore.organize.tagging import plan_tag
 from clipcore.units import count_text, size_text
@@ -32,58 +32,7 @@ log = logging.getLogger(__name__)
 
 commands = typer.Typer()
 
-Paths = Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Images and folders.")]
-Query = Annotated[str | None, Option(metavar="TEXT", help="Take the library's matches instead.")]
-Name = Annotated[str | None, Option("--as", metavar="NAME", help="The label for those matches.")]
 Apply = Annotated[bool, Option("--apply", help="Do it. Without this, it is only a preview.")]
-
-
-@dataclass(frozen=True)
-class _Source:
-    """The options that say which photos a command is for."""
-
-    paths: list[str] | None
-    query: str | None
-    labels: ClassifierGroup
-    model: ModelGroup
-
-    def results(self, top: int | None = 1) -> list[Result]:
-        return self._classified(top) if self.query is None else self._matches(self.query)
-
-    def name(self, given: str | None) -> str | None:
-        if given is not None and (self.query is None or not given.strip()):
-            raise UsageError("--as needs a name, and goes with --query.")
-        return given or self.query
-
-    def _classified(self, top: int | None) -> list[Result]:
-        if not self.paths:
-            raise UsageError("Give images or folders with labels, or --query TEXT.")
-        classifier = self.labels.classifier()
-        # Sidecars and clips are no cause for a warning here, since they go with their photos.
-        images = [file for file in find_images(self.paths) if not isinstance(file, PassedOver)]
-        if not images:
-            raise ClipError(f"There are no images in {', '.join(self.paths)}.")
-        model = self.model.load()
-        results: list[Result] = []
-        with progress_bar("Classifying") as update:
-            for result in classifier.stream(model, images, top=top):
-                results.append(result)
-                update(len(results), len(images))
-        return results
-
-    def _matches(self, query: str) -> list[Result]:
-        if self.paths or self.labels != ClassifierGroup():
-            raise UsageError("--query takes the place of paths and labels. Give one or the other.")
-        if not query.strip():  # As from an unset variable, which must not mean every photo.
-            raise UsageError("The query is empty.")
-        with Library(deferred_model(*astuple(self.model))) as library:
-            if not library.drives():
-                raise LibraryError(NO_FOLDERS)
-            hits = library.search(query)
-            warn_if_uncovered(library.status(list_skipped=False))
-        if not hits:
-            log.warning("No matches.")
-        return list(hits)
 
 
 @commands.command()
@@ -101,7 +50,7 @@ def sort(
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Copy or move photos into a folder for each label."""
-    source = _Source(paths, query, labels, model)
+    source = Source(paths, query, labels, model)
     name, target = source.name(name), check_target(into)
     _carry_out(plan_sort(source.results(), target, move=move, name=name), apply, form)
 
@@ -119,7 +68,7 @@ def tag(
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Add the labels as keywords to XMP sidecars. Photos are never written."""
-    source = _Source(paths, query, labels, model)
+    source = Source(paths, query, labels, model)
     name = source.name(name)
     _carry_out(plan_tag(source.results(), name=name), apply, form)
 
@@ -141,7 +90,7 @@ def export(
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Save the scores, the model and the date taken as CSV or JSON."""
-    source = _Source(paths, query, labels, model)
+    source = Source(paths, query, labels, model)
     exports.check_export(to, replace=replace)
     results = source.results(top=None)
     with progress_bar("Exporting") as update:
@@ -197,7 +146,7 @@ def undo(
             _say("Nothing has been sorted, tagged or trashed yet.")
         return
     with progress_bar("Undoing") as update:
-        report = operations.undo("last" if operation is None else operation, progress=update)
+        report = undoing.undo("last" if operation is None else operation, progress=update)
     _print_steps(report.done, report.left, form, undone=True)
     words = f"Undid operation {report.operation} for {count_text(len(report.done), 'file')}."
     if report.left:
@@ -211,7 +160,7 @@ def _carry_out(plan: Plan, apply: bool, form: Format) -> None:
     if apply:
         try:
             with progress_bar("Working") as update:
-                report = operations.apply(plan, progress=update)
+                report = applying.apply(plan, progress=update)
         except KeyboardInterrupt:
             _say("Stopped. `clipcore undo` takes back what was done.")
             raise

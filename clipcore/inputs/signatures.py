@@ -3,6 +3,7 @@
 import re
 
 HEAD_BYTES = 64
+A_SIDECAR = "it is a sidecar, not an image"
 
 # The first match wins. Most camera RAW files are TIFFs, which only their tags set apart.
 _SIGNATURES = {
@@ -36,5 +37,5 @@ def why_not_an_image(head: bytes) -> str:
     ):
         return "it is a video, which is not supported"
     if b"xpacket" in head or b"xmpmeta" in head:
-        return "it is a sidecar, not an image"
+        return A_SIDECAR
     return "it is not a JPEG, PNG, WebP, HEIC, AVIF, JPEG XL, TIFF, GIF, BMP or camera RAW image"

@@ -119,7 +119,7 @@ class Indexing:
             moved=moved,
             removed=self._scan.gone.total(),
             unchanged=max(0, files.count_indexed(self._db) - added - moved),
-            skipped=files.count_skipped(self._db),
+            skipped=files.count_skipped(self._db).total(),
             encoded=self._counts["encoded"],
         )
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from datetime import date
@@ -144,7 +145,8 @@ class Library:
     def folders(self) -> list[views.Folder]:
         return views.list_folders(self._db)
 
-    def count_skipped(self) -> int:
+    def count_skipped(self) -> Counter[str]:
+        """By reason."""
         return files.count_skipped(self._db)
 
     def drives(self) -> list[str]:

@@ -10,6 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from filelock import Timeout
+
 from clipcore.errors import LibraryError, LibraryReplaced, describe
 from clipcore.folders import data_folder, why_unwritable
 from clipcore.store import rescue, schema
@@ -79,10 +81,17 @@ class Database:
     @contextlib.contextmanager
     def writing(self, *, quietly: bool = False) -> Iterator[None]:
         """All of the block's changes, or none. `quietly` is for those that no view shows."""
-        with self._transaction():
-            if not quietly:
-                self.run("UPDATE counters SET revision = revision + 1")
-            yield
+        with self._lock:
+            self._refuse_if_replaced()
+            self.run("BEGIN IMMEDIATE")
+            try:
+                if not quietly:
+                    self.run("UPDATE counters SET revision = revision + 1")
+                yield
+                self.run("COMMIT")
+            finally:
+                with contextlib.suppress(sqlite3.ProgrammingError):  # Closed, for its damage.
+                    self._connection.rollback()
 
     def shrink(self) -> None:
         """Give freed pages back to the disk, and empty the log that holds copies of them."""
@@ -134,18 +143,6 @@ class Database:
             raise LibraryError(f"{self.path} is from a newer ClipDesk. Upgrade to open it.")
         return version
 
-    @contextlib.contextmanager
-    def _transaction(self) -> Iterator[None]:
-        with self._lock:
-            self._refuse_if_replaced()
-            self.run("BEGIN IMMEDIATE")
-            try:
-                yield
-                self.run("COMMIT")
-            finally:
-                with contextlib.suppress(sqlite3.ProgrammingError):  # Closed, for its damage.
-                    self._connection.rollback()
-
     def _refuse_if_replaced(self) -> None:
         if self.is_replaced:
             raise LibraryReplaced(
@@ -179,7 +176,8 @@ class Database:
     def _trouble(self, error: sqlite3.Error | OSError) -> str:
         if rescue.is_damage(error):
             return "is damaged. The window or `clipcore index` sets it aside and starts afresh."
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+        busy = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+        if busy or isinstance(error, Timeout):
             return "is held by another program. Try again."
         if advice := why_unwritable(self.path.parent):
             return f"can't be written. {advice} Finished work is kept."

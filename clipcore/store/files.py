@@ -2,6 +2,7 @@
 
 import os
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -164,8 +165,10 @@ def count_unread(db: Database) -> int:
     return db.value("SELECT count(*) FROM files WHERE NOT checked AND skipped IS NULL")
 
 
-def count_skipped(db: Database) -> int:
-    return db.value("SELECT count(*) FROM files WHERE skipped IS NOT NULL")
+def count_skipped(db: Database) -> Counter[str]:
+    """By reason."""
+    rows = db.run("SELECT skipped, count(*) FROM files WHERE skipped IS NOT NULL GROUP BY +skipped")
+    return Counter(dict(rows))
 
 
 def places_of(db: Database, photo: int) -> list[tuple[bytes, bool]]:

@@ -2,9 +2,10 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from clipcore.atomic import set_aside
 from clipcore.store import schema
@@ -19,14 +20,9 @@ def is_damage(error: BaseException | None) -> bool:
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-@contextlib.contextmanager
-def one_at_a_time(library: Path, seconds: float) -> Iterator[None]:
+def one_at_a_time(library: Path, seconds: float) -> FileLock:
     """Keeps every other thread and process from opening or replacing the library meanwhile."""
-    lock = sqlite3.connect(library.with_suffix(".lock"), timeout=seconds, isolation_level=None)
-    with contextlib.closing(lock):
-        lock.execute("PRAGMA journal_mode = OFF")  # It stays empty, and so works on a full disk.
-        lock.execute("BEGIN EXCLUSIVE")
-        yield
+    return FileLock(library.with_suffix(".lock"), timeout=seconds, poll_interval=0.005)
 
 
 def start_afresh(library: Path) -> str:

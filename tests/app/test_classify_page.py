@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -207,7 +208,7 @@ def test_the_keyboard_selects_and_removes_photos_without_touching_files(user, tm
     assert len(list(tmp_path.iterdir())) == 3
 
 
-@pytest.mark.skipif(os.uname().sysname != "Linux", reason="needs file names in any encoding")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file names in any encoding")
 def test_a_name_that_is_not_utf8_is_dropped_and_shown(tiny_user, tmp_path):
     shutil.copy(CAT, tmp_path / os.fsdecode(b"caf\xe9 #1.png"))
     data = QMimeData()

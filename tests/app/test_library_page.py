@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QPushButto
 
 import clipcore
 from app.state.settings import Settings, SettingsFile
+from clipcore.organize import xmp
 from clipcore.store.database import library_file
 from tests.support.archive import put
 from tests.support.damage import spoil_table
@@ -164,6 +165,14 @@ def test_folders_are_watched_while_the_window_is_open(tiny_user, generated):
     user.wait(lambda: names(user) == ["c.jpg Offline", "d.jpg Offline", "z.jpg Offline"])
     away.rename(generated)
     user.wait(lambda: names(user) == ["c.jpg", "d.jpg", "z.jpg"])
+
+
+def test_sidecars_are_not_counted_as_trouble(tiny_user, generated):
+    (generated / "a.jpg.xmp").write_bytes(xmp.with_keywords(b"", ["cat"]))
+    button = add(tiny_user, generated, 3).status.skipped
+    tiny_user.wait(lambda: button.text() == "1 sidecar")
+    (generated / "empty.jpg").touch()
+    tiny_user.wait(lambda: button.text() == " 1 skipped")
 
 
 def test_indexing_is_paused_and_resumed_and_shows_results_meanwhile(user, tmp_path):

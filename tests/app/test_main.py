@@ -79,6 +79,24 @@ def test_an_error_on_any_thread_shows_one_dialog_and_the_window_goes_on(tiny_fol
         assert log.count(f"ValueError: {why}") == 1
 
 
+def test_a_crash_in_native_code_is_told_and_logged_at_the_next_start(tiny_folder):
+    SettingsFile().save(Settings(model=str(tiny_folder)))
+    status, _ = drive("""
+        def steps():
+            import os
+            yield os.abort()
+    """)
+    assert status
+    status, [[message]] = drive("""
+        def steps():
+            yield from dismiss()
+            shown("QMainWindow")[0].close()
+    """)
+    assert (status, "crashed the last time" in message) == (0, True)
+    assert " in steps" in faults.log_file().read_text()
+    assert not faults.log_file().with_name("crash.txt").read_text()
+
+
 def test_a_failed_start_is_explained_even_if_the_log_cannot_be_written(home):
     (home / "cache").touch()
     status, [[message]] = drive("""

@@ -60,7 +60,7 @@ def test_results_of_both_pages_are_sorted_tagged_exported_and_undone(user, tmp_p
 
     dialog = opened(user, Key.Key_F)
     user.type(str(target))
-    user.pick(dialog.mode, True)
+    user.pick(dialog.mode, "Move")
     says(user, dialog, "1 photo with no label")
     assert [row[1] for row in cells(dialog.table)] == ["cat/chelsea.png", "rocket/rocket.jpg"]
     QTest.keyClick(dialog.target, Key.Key_Return)

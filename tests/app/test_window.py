@@ -58,7 +58,7 @@ def test_labels_settings_and_geometry_are_remembered(tiny_user, open_window):
     again = open_window()
     assert again.chips == ["cat", "dog"]
     assert again.window.height() == 590  # The test screen is narrower than the window.
-    assert again.window.settings.theme.currentData() == "dark"
+    assert again.window.settings.theme.value == "dark"
 
 
 def tab_stops(user):

@@ -2,7 +2,7 @@ from subprocess import CompletedProcess
 
 import pytest
 
-from clipcore.cli import library, main, progress
+from clipcore.cli import main, progress
 
 
 @pytest.fixture
@@ -20,6 +20,5 @@ def clipcore(request, monkeypatch, capsys):
             main.main()
         return CompletedProcess(arguments, ended.value.code, *capsys.readouterr())
 
-    for module in (library, progress):
-        monkeypatch.setattr(module, "load_with_progress", load)
+    monkeypatch.setattr(progress, "load_with_progress", load)
     return run

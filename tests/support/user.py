@@ -45,10 +45,10 @@ class User:
         QTest.mouseClick(widget, Qt.MouseButton.LeftButton)
 
     def pick(self, box, value):
-        self.wait(lambda: box.findData(value) >= 0)
+        self.wait(lambda: value in box.titles)
         box.setFocus()
         box.showPopup()
-        box.view().setCurrentIndex(box.model().index(box.findData(value), 0))
+        box.view().setCurrentIndex(box.model().index(list(box.titles).index(value), 0))
         QTest.keyClick(box.view(), Key.Key_Return)
 
     def load(self, name):

@@ -1,66 +1,21 @@
 """Builds the plain controls, all in one style."""
 
-import html
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, QRect, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import (
-    QBoxLayout,
     QCheckBox,
     QComboBox,
-    QFormLayout,
-    QHBoxLayout,
-    QLabel,
-    QLayout,
     QMenu,
     QMessageBox,
     QProgressBar,
     QPushButton,
-    QSizePolicy,
-    QVBoxLayout,
     QWidget,
 )
 
 from app import theme
-
-Box = TypeVar("Box", bound=QBoxLayout)
-# None is a gap that stretches.
-Part = QWidget | QLayout | None
-
-
-def showable(content: str) -> str:
-    """Qt drops a string with the surrogates that stand for a file name's invalid bytes."""
-    return content.encode(errors="replace").decode()
-
-
-def text(content: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
-    """A label that never takes its content for HTML. `role` picks a style in style.qss."""
-    label = QLabel(showable(content), textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
-    label.setProperty("role", role)
-    return label
-
-
-def tooltip(content: str) -> str:
-    """Tooltips can't be told to be plain text."""
-    return f"<p style='white-space: pre-wrap'>{html.escape(showable(content))}</p>"
-
-
-class OneLine(QLabel):
-    """Plain text that is shortened in the middle instead of widening its layout."""
-
-    def __init__(self, role: str = "") -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText)
-        self.setProperty("role", role)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        short = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideMiddle, self.width()
-        )
-        with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, short)
+from app.widgets.plain_text import showable
 
 
 def button(title: str, action: Callable[[], object], icon: str = "", role: str = "") -> QPushButton:
@@ -143,11 +98,27 @@ def confirm(
 
 
 class Choices(QComboBox):
-    def __init__(self, name: str) -> None:
-        super().__init__(minimumContentsLength=16)
+    """Its values stay in Python, since Qt would mangle a path that is not UTF-8."""
+
+    def __init__(self, name: str, characters: int = 16) -> None:
+        super().__init__(minimumContentsLength=characters)
         self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.titles: dict[str, str] = {}  # By value.
+
+    @property
+    def value(self) -> str:
+        return list(self.titles)[self.currentIndex()]
+
+    def offer(self, titles: dict[str, str], chosen: str) -> None:
+        if self.view().isVisible():  # Don't move the rows under the pointer.
+            return
+        if list(titles.items()) != list(self.titles.items()):
+            self.titles = titles
+            self.clear()
+            self.addItems([showable(title) for title in titles.values()])
+        self.setCurrentIndex(list(titles).index(chosen))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # Scrolling past a setting must not change it.
@@ -162,70 +133,3 @@ class Progress(QProgressBar):
         """A total of zero means unknown. Qt's own range is too small for a download's bytes."""
         self.setRange(0, 1000 if total else 0)
         self.setValue(1000 * done // total if total else 0)
-
-
-def row(*parts: Part, margin: int = 0, gap: int = 8) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), parts, margin, gap)
-
-
-def column(*parts: Part, margin: int = 0, gap: int = 8) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), parts, margin, gap)
-
-
-def form(fields: Mapping[str, QWidget | QLayout]) -> QFormLayout:
-    layout = QFormLayout(verticalSpacing=8)
-    layout.setContentsMargins(0, 0, 0, 0)
-    for title, field in fields.items():
-        label = text(title)
-        label.setFixedSize(90, 32)
-        layout.addRow(label, field)
-        if isinstance(field, QWidget):
-            label.setBuddy(field)
-    return layout
-
-
-def panel(layout: QLayout, name: str = "") -> QWidget:
-    """A widget around a layout. `name` picks a style in style.qss."""
-    widget = QWidget()
-    widget.setObjectName(name)
-    widget.setLayout(layout)
-    return widget
-
-
-def tab_to(control: QWidget, *, before: QWidget) -> None:
-    """Give a control that was made late its place in the tab order, which would be the last."""
-    QWidget.setTabOrder(before, control)
-    QWidget.setTabOrder(control, before)
-
-
-def draw_text(
-    painter: QPainter,
-    area: QRect,
-    content: str,
-    colour: str,
-    align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
-    cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
-) -> None:
-    short = painter.fontMetrics().elidedText(content, cut, area.width())
-    painter.setPen(QColor(colour))
-    painter.drawText(area, align | Qt.AlignmentFlag.AlignVCenter, short)
-
-
-def draw_rounded(painter: QPainter, area: QRect, colour: QColor | str, radius: float) -> None:
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(colour))
-    painter.drawRoundedRect(area, radius, radius)
-
-
-def _filled(box: Box, parts: tuple[Part, ...], margin: int, gap: int) -> Box:
-    box.setContentsMargins(margin, margin, margin, margin)
-    box.setSpacing(gap)
-    for part in parts:
-        if part is None:
-            box.addStretch(1)
-        elif isinstance(part, QLayout):
-            box.addLayout(part)
-        else:
-            box.addWidget(part)
-    return box
