@@ -14,13 +14,14 @@ import itertools
 import os
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import psutil
 from PIL import Image
 
 import clipcore
+from benchmarks.memory import resident_bytes
 from benchmarks.timing import photos_in, scratch_home
 from clipcore.store import files, photos
 from clipcore.store.database import Database, library_file
@@ -77,14 +78,11 @@ def generate(folder, count, drive):
 def measured(work):
     """Its result, its seconds, and the most megabytes that it added, child processes included."""
 
-    def used():
-        return sum(p.memory_info().rss for p in (process, *process.children()))
-
     def watch():
         while not done.wait(0.02):
             samples.append(used())
 
-    process, done = psutil.Process(), threading.Event()
+    used, done = partial(resident_bytes, os.getpid()), threading.Event()
     samples, watcher = [used()], threading.Thread(target=watch, daemon=True)
     watcher.start()
     start = time.perf_counter()

@@ -1,6 +1,6 @@
 """Fine-tunes the default model on half of some labelled images, and measures gain and cost.
 
-    python benchmarks/fine_tuning.py FIELD... --general FOLDER [--blend 0 0.5]
+    python -m benchmarks.fine_tuning FIELD... --general FOLDER [--blend 0 0.5]
 
 Each folder has one subfolder per label. Every second image of each FIELD label is trained on,
 and the others are the test. `--general` measures what the model knew before.
@@ -12,9 +12,8 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from timing import scratch_home
-
 import clipcore
+from benchmarks.timing import scratch_home
 
 
 def halves(sources, scratch):

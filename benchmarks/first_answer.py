@@ -3,15 +3,13 @@
 python -m benchmarks.first_answer PHOTO
 """
 
-import contextlib
 import statistics
 import subprocess
 import sys
 import time
 from functools import partial
 
-import psutil
-
+from benchmarks.memory import resident_bytes
 from benchmarks.timing import interleaved, scratch_home
 from clipcore.checkpoints import hub
 from clipcore.store.prompts import clear_cache
@@ -26,12 +24,10 @@ print(classify(sys.argv[1], candidate_labels=["cat", "dog", "bird"]))
 def run(command, peaks=None):
     """With `peaks`, note the most memory that the process and its children hold together."""
     clear_cache()
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     peak = 0
     while peaks is not None and process.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
+        peak = max(peak, resident_bytes(process.pid))
         time.sleep(0.005)
     if process.wait():
         sys.exit(f"{command} failed")

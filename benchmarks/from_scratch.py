@@ -1,6 +1,6 @@
 """Times `clipcore train --preset tiny` on generated shapes, and tests it on fresh ones.
 
-python benchmarks/from_scratch.py [--images 6000] [--captions]
+python -m benchmarks.from_scratch [--images 6000] [--captions]
 """
 
 import argparse
@@ -9,11 +9,8 @@ import sys
 import time
 from pathlib import Path
 
-from timing import scratch_home
-
 import clipcore
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
+from benchmarks.timing import scratch_home
 from tests.support import shapes
 
 

@@ -16,7 +16,8 @@ from pathlib import Path
 import clipcore
 from app.main import start
 from benchmarks.timing import distinct_copies, scratch_home
-from benchmarks.window import WORDS, Watch
+from benchmarks.watch import Watch
+from benchmarks.window import WORDS
 
 LABELS = "cat, dog, bird"
 

@@ -20,7 +20,8 @@ from PySide6.QtTest import QTest
 import clipcore
 from app.main import start
 from benchmarks.timing import interleaved, photos_in, scratch_home
-from benchmarks.window import WORDS, Watch
+from benchmarks.watch import Watch
+from benchmarks.window import WORDS
 from clipcore.library.query import Query
 from clipcore.store.database import Database, library_file
 

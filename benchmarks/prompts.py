@@ -21,7 +21,8 @@ from PySide6.QtTest import QTest
 
 from app.main import start
 from benchmarks.timing import scratch_home
-from benchmarks.window import WORDS, Watch
+from benchmarks.watch import Watch
+from benchmarks.window import WORDS
 from clipcore.zeroshot.labelled import read_labelled
 
 ROUNDS = 15
@@ -57,7 +58,7 @@ def measure(folder, count):
         started = time.perf_counter()
         desk.models.model.encode_texts([f"view {number} of {name}" for name in desk.labels.chips])
         encodings.append((time.perf_counter() - started) * 1000)
-        watch.last = time.perf_counter()
+        watch.restart()
     edit, encoding = statistics.median(edits), statistics.median(encodings)
     watch.report(f"A key: {edit:.0f} ms, {edit / encoding:.2f}x its prompts' {encoding:.0f} ms")
     for name, field, key, modifier in (

@@ -1,23 +1,20 @@
 """A training step of the ViT-B/32 preset beside transformers.CLIPModel, from the same weights.
 
-python benchmarks/training_step.py [--batch 16] [--rounds 5]
+python -m benchmarks.training_step [--batch 16] [--rounds 5]
 """
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 
 import torch
 import transformers
-from timing import interleaved
 
 import clipcore
+from benchmarks.timing import interleaved
 from clipcore.checkpoints.checkpoint import Checkpoint
 from clipcore.training.learner import mixed_precision
 from clipcore.training.presets import PRESETS
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.checkpoints import gradient_errors
 
 

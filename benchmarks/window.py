@@ -11,12 +11,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from app.main import start
 from app.state.settings import Settings, SettingsFile
 from benchmarks.timing import photos_in, scratch_home
+from benchmarks.watch import Watch
 
 FIRST_PAINT = """
 from PySide6.QtWidgets import QApplication
@@ -36,35 +36,6 @@ def seconds_to_show():
     with subprocess.Popen([sys.executable, "-c", FIRST_PAINT], stdout=subprocess.PIPE) as process:
         assert process.stdout.readline()
         return time.perf_counter() - started
-
-
-class Watch:
-    """Runs the event loop, and notes how late a 2 ms timer gets."""
-
-    def __init__(self):
-        self.longest, self.last = 0, time.perf_counter()
-
-    def until(self, condition):
-        loop, timer = QEventLoop(), QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-
-        def tick():
-            now = time.perf_counter()
-            self.longest, self.last = max(self.longest, now - self.last), now
-            if condition():
-                loop.quit()
-
-        timer.timeout.connect(tick)
-        timer.start()
-        loop.exec()
-        timer.stop()
-
-    def rest(self, seconds):
-        end = time.perf_counter() + seconds
-        self.until(lambda: time.perf_counter() > end)
-
-    def report(self, title):
-        print(f"{title}; longest stall {self.longest * 1000:.0f} ms", flush=True)
-        self.longest, self.last = 0, time.perf_counter()
 
 
 def time_labels(window, watch, labels):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from app.main import start
 from benchmarks.timing import scratch_home
-from benchmarks.window import Watch
+from benchmarks.watch import Watch
 from tests.support.photos import FOLDER
 
 PHOTOS = "chelsea.png horse.png astronaut.png rocket.jpg hubble_deep_field.jpg brick.png grass.png"

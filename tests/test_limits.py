@@ -1,8 +1,9 @@
-"""The limits that are quick to reach. benchmarks/limits.py has them all, and the slow ones."""
+"""The limits that are quick to reach. benchmarks.limits also tries the slow ones."""
 
 import pytest
 
-from benchmarks.limits import QUICK, attempt
+from benchmarks.limit_cases import QUICK
+from benchmarks.limits import attempt
 
 
 @pytest.mark.parametrize("limit", QUICK, ids=lambda limit: limit.run.__name__)

@@ -43,9 +43,7 @@ class SlotField(QTextEdit):
         self._filling = False
         share_keys(self)
         self._draw_chip()
-        # Queued, since a layout that is resizing this field would miss its new height.
-        resized = self.document().documentLayout().documentSizeChanged
-        resized.connect(self._fit, Qt.ConnectionType.QueuedConnection)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.textChanged.connect(self._take_edit)
         self.setFixedHeight(_ONE_LINE)
 
