@@ -122,7 +122,8 @@ class LibraryPage(QWidget):
             action.triggered.connect(lambda _=False, most=most, use=use: self._act(use, most))
             actions.append(action)
         self.addActions(actions)
-        self.grid.addActions([large, *actions])
+        self.grid.addActions([large, *actions, divider := QAction(self.grid)])
+        divider.setSeparator(True)
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         return actions
 

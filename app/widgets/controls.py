@@ -29,11 +29,18 @@ def button(title: str, action: Callable[[], object], icon: str = "", role: str =
     return control
 
 
-def menu_button(title: str, fill: Callable[[QMenu], object], icon: str = "") -> QPushButton:
-    """`fill` adds the items each time that the menu opens."""
+def opener(title: str, icon: str = "") -> QPushButton:
+    """A button with an empty menu."""
     control = button(title, lambda: None, icon)
     control.setProperty("opens", True)
-    control.setMenu(menu := QMenu(control))
+    control.setMenu(QMenu(control))
+    return control
+
+
+def menu_button(title: str, fill: Callable[[QMenu], object], icon: str = "") -> QPushButton:
+    """`fill` makes new items each time that the menu opens, since clearing it destroys them."""
+    control = opener(title, icon)
+    menu = control.menu()
     menu.aboutToShow.connect(menu.clear)
     menu.aboutToShow.connect(lambda: fill(menu))
     return control

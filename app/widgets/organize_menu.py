@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 from app import pickers
 from app.state.desk import Desk
 from app.state.organizer import Results, Scope
-from app.widgets.controls import menu_button
+from app.widgets.controls import opener
 from app.widgets.duplicates_dialog import DuplicatesDialog
 from app.widgets.history_dialog import HistoryDialog
 from app.widgets.job_dialog import JobDialog
@@ -59,9 +59,9 @@ class OrganizeMenu(QMenu):
 
     def button(self) -> QPushButton:
         """For a page's own row of buttons."""
-        return menu_button(
-            "Organise", lambda menu: menu.addActions(self.actions()), "folder-move-outline"
-        )
+        control = opener("Organise", "folder-move-outline")
+        control.menu().addActions(self.actions())
+        return control
 
     @cached_property
     def _duplicates(self) -> DuplicatesDialog:

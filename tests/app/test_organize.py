@@ -6,9 +6,9 @@ import threading
 
 import pytest
 from PIL import Image
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
 
 import clipcore
 from app import pickers, trash
@@ -116,6 +116,15 @@ def test_results_of_both_pages_are_sorted_tagged_exported_and_undone(user, tmp_p
     user.click(dialog.confirm)
     says(user, dialog, "Copied 1 file")
     assert listed(target) == ["cat/chelsea.png"]
+
+
+def test_the_organise_button_keeps_every_command_however_often_it_opens(tiny_user):
+    [control] = [b for b in tiny_user.page.findChildren(QPushButton) if "Organise" in b.text()]
+    for _ in range(3):
+        control.menu().popup(QPoint())
+        control.menu().hide()
+        for menu in (control.menu(), tiny_user.window.organize):
+            assert sum(not action.isSeparator() for action in menu.actions()) == 6
 
 
 def test_a_changed_option_needs_a_new_preview_and_escape_stops_a_sort(
