@@ -21,10 +21,10 @@ class Colours:
     outline: str
     text: str
     muted: str
+    faint: str
     accent: str
     on_accent: str
     tint: str
-    veil: str
     warning: str
     warning_tint: str
 
@@ -38,10 +38,10 @@ LIGHT = Colours(
     outline="#c3c8d4",
     text="#1b1e27",
     muted="#5f6575",
+    faint="#969cab",
     accent="#4f5bd5",
     on_accent="#ffffff",
     tint="#e1e4fa",
-    veil="rgba(235, 237, 252, 235)",
     warning="#935800",
     warning_tint="#fcefd4",
 )
@@ -54,10 +54,10 @@ DARK = Colours(
     outline="#484e5d",
     text="#e9ebf1",
     muted="#9da3b4",
+    faint="#6b7183",
     accent="#8d97ff",
     on_accent="#14162b",
     tint="#292d4d",
-    veil="rgba(31, 34, 58, 235)",
     warning="#f0b955",
     warning_tint="#3d3118",
 )

@@ -1,5 +1,7 @@
 """The errors that a user can act on."""
 
+import json
+
 
 class ClipError(Exception):
     """Base class. The message names the thing, the cause and the way out."""
@@ -35,5 +37,9 @@ class Cancelled(ClipError):
 
 def describe(error: BaseException) -> str:
     """Give the cause of a library's exception in one line, without its number or path."""
+    if isinstance(error, json.JSONDecodeError):
+        return f"it is not valid JSON at line {error.lineno}, column {error.colno}"
+    if isinstance(error, KeyError):  # Whose text is only the key.
+        return f"{error} is missing"
     text = getattr(error, "strerror", None) or str(error)
     return text.strip().partition("\n")[0].rstrip(".") or type(error).__name__

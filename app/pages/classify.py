@@ -90,7 +90,7 @@ class ClassifyPage(QWidget):
         paste = QKeySequence(QKeySequence.StandardKey.Paste)
         keys = paste.toString(QKeySequence.SequenceFormat.NativeText)
         advice = f"Or paste an image with {keys}. Then type labels to see which fits best."
-        empty.say("Drop photos or folders here", advice)
+        empty.say("Drop photos or folders here", advice, inviting=True)
         return empty
 
     def take(self, data: QMimeData) -> None:

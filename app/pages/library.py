@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
 
 from app import desktop, drops
 from app.state.desk import Desk
+from app.state.models import Loading
 from app.state.organizer import Scope
 from app.state.scopes import found
 from app.state.session import MAX_PHOTOS
@@ -70,6 +71,7 @@ class LibraryPage(QWidget):
         self.bar.words.returnPressed.connect(self._enter_results)
         desk.search.answered.connect(self._show_answer)
         desk.overview.changed.connect(self._refresh)
+        desk.models.status_changed.connect(self._refresh)
         self._refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -188,7 +190,7 @@ class LibraryPage(QWidget):
         self.add.setVisible(not has_folders and not overview.error)
         self.nearest.setVisible(bool(message and answer and len(answer.results.ids)))
         if message:
-            self.empty.say(*message)
+            self.empty.say(*message, inviting=self.add.isVisibleTo(self.empty))
             self._body.setCurrentWidget(self.empty)
         elif self._body.currentWidget() is self.empty:
             self._body.setCurrentWidget(self.grid)
@@ -206,15 +208,16 @@ class LibraryPage(QWidget):
         if search.error:
             return "That can't be searched for", search.error
         if not answer:
-            waiting = not search.query.is_browsing and not self._desk.models.model
-            return (
-                ("Waiting for the model", "Searching starts when it is ready.") if waiting else None
-            )
+            if search.query.is_browsing or self._desk.models.model:
+                return None
+            if isinstance(self._desk.models.status, Loading):
+                return "Waiting for the model", "Searching starts when it is ready."
+            return "No model is loaded", "Searching needs one. Clear the search to browse."
         if answer.results.matches or (
             len(answer.results.ids) and answer.query == self._nearest_for
         ):
             return None
-        unfinished = f" {status.pending:,} files are not indexed yet." if status.pending else ""
+        unfinished = f" Still to be indexed: {status.pending:,}." if status.pending else ""
         cause = (
             "Nothing here looks like that."
             if len(answer.results.ids)

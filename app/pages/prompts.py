@@ -125,6 +125,7 @@ class PromptsPage(QWidget):
             "Drop labelled images here",
             "A folder with a subfolder for each label, or a table with the columns “file” and "
             "“label”. The accuracy then follows every edit.",
+            inviting=True,
         )
         side = QStackedWidget()
         side.addWidget(self.empty)

@@ -44,7 +44,7 @@ def classified(desk: Desk) -> list[Scope]:
 
     if not (everything := ranking.scored.tolist()):
         return []
-    count = count_text(len(everything), "image")
+    count = count_text(len(everything), "photo")
     whole = scope(f"The {count} scored so far" if ranking.waiting else f"All {count}", everything)
     return [whole] + [
         scope(f"Only “{scorer.labels[group.label]}”  ({len(group.ids):,})", group.ids.tolist())

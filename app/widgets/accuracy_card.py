@@ -68,4 +68,6 @@ class AccuracyCard(QFrame):
         ranking = self._desk.session.ranking
         unmatched = ranking.unmatched
         total = count_text(len(ranking.scored), "image")
-        return f"{unmatched:,} of {total} fit none of the labels." if len(ranking.scored) else ""
+        if unmatched:
+            return f"{unmatched:,} of {total} fit none of the labels."
+        return "Every image fits a label." if len(ranking.scored) else ""

@@ -21,7 +21,7 @@ class Activity(QWidget):
         self._desk = desk
         self.summary, self._progress = OneLine("muted"), Progress("Progress")
         self._progress.setFixedWidth(80)
-        self.cancel = button("Cancel", desk.session.stop)
+        self.cancel = button("Stop", desk.session.stop)
         self.resume = button("Resume", desk.session.resume)
         layout = row(self.summary, self._progress, self.cancel, self.resume, gap=8)
         layout.setStretch(0, 1)
@@ -44,7 +44,7 @@ class Activity(QWidget):
         elif working or (unfinished and session.stopped):
             words = f"{'Scoring' if working else 'Stopped at'} {done:,} of {words}"
         elif total > 1 and session.ranking.unmatched:
-            words += f" · no label fits {session.ranking.unmatched:,}"
+            words += f" · {session.ranking.unmatched:,} with no label"
         if session.passed_over:
             others = f"{count_text(session.passed_over, 'other file')} passed over"
             words = f"{words} · {others}" if words else others

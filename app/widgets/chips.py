@@ -64,7 +64,7 @@ class Chips(QListView):
         self.setLayoutMode(QListView.LayoutMode.Batched)  # Thousands must not stall the window.
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        self.setFixedHeight(_HEIGHT + 2 * _GAP)
+        self.setFixedHeight(_HEIGHT + 4 * _GAP)
         labels.changed.connect(self._refresh)
         desk.session.ranked.connect(self._flag)
         self._refresh()
@@ -91,7 +91,7 @@ class Chips(QListView):
 
     def updateGeometries(self) -> None:
         rows_needed = max(1, round(self.contentsSize().height() / (_HEIGHT + _GAP)))
-        self.setFixedHeight(min(rows_needed, _MOST_ROWS) * (_HEIGHT + _GAP) + 2 * _GAP)
+        self.setFixedHeight(min(rows_needed, _MOST_ROWS) * (_HEIGHT + _GAP) + 3 * _GAP)
         super().updateGeometries()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

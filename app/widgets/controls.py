@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QProgressBar,
     QPushButton,
+    QStyledItemDelegate,
     QWidget,
 )
 
@@ -96,6 +97,7 @@ def confirm(
 ) -> None:
     """Ask before something is lost. Cancel is the default."""
     box = QMessageBox(parent, text=showable(question), textFormat=Qt.TextFormat.PlainText)
+    box.setObjectName("question")
     box.setWindowTitle(verb)
     box.setInformativeText(detail)
     box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: action())
@@ -112,6 +114,8 @@ class Choices(QComboBox):
         self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setItemDelegate(QStyledItemDelegate(self))  # The default one ignores style.qss.
+        self.setMinimumWidth(10 * characters)
         self.titles: dict[str, str] = {}  # By value.
 
     @property

@@ -13,6 +13,7 @@ from app.state.cards import Cards
 from app.state.keepers import Keepers
 from app.state.organizer import Organizer
 from app.widgets.controls import button, confirm
+from app.widgets.empty_state import EmptyState
 from app.widgets.job_dialog import JobDialog
 from app.widgets.layouts import column, panel, row
 from app.widgets.plain_text import OneLine, showable, text
@@ -40,7 +41,7 @@ class _Groups(TileView):
     def __init__(self, cards: Cards) -> None:
         super().__init__("Duplicates")
         self.keepers, self._cards = Keepers([]), cards
-        self.set_cell_size(180)
+        self.set_cell_size(160)
         self.doubleClicked.connect(lambda: self.toggled.emit())
 
     def heading(self, section: int) -> Heading:
@@ -81,14 +82,18 @@ class _Groups(TileView):
 class DuplicatesDialog(JobDialog):
     def __init__(self, organizer: Organizer, cards: Cards, parent: QWidget) -> None:
         super().__init__("Duplicates", organizer, parent)
-        self.resize(QSize(940, 720).boundedTo(parent.size()))
+        self.resize(QSize(940, 720).boundedTo(parent.size() - QSize(48, 48)))
         self._undoable: int | None = None
+        self._compared = False
         self.grid, self.left, self.detail = (
             _Groups(cards),
             TextTable("Files left alone"),
             OneLine("muted"),
         )
         self.left.setFixedHeight(130)
+        self._help = text(_HELP, "muted")
+        self._none = EmptyState("check-circle-outline")
+        self._none.say("No duplicates", "Every photo in the library is there once.")
         self.only = button("Keep only this one", lambda: self._change(self.grid.keepers.keep_only))
         self.all = button("Keep the whole group", lambda: self._change(self.grid.keepers.keep_all))
         self.undo = button("Undo", self._undo, "undo")
@@ -97,10 +102,11 @@ class DuplicatesDialog(JobDialog):
             control.setAutoDefault(False)
         self._tools = panel(row(self.detail, self.only, self.all))
         self._tools.layout().setStretch(0, 1)  # type: ignore[union-attr]
-        body = column(self.grid, self._tools, self.left)
+        body = column(self.grid, self._none, self._tools, self.left)
         body.setStretch(0, 1)
+        body.setStretch(1, 1)
         self.lay_out(
-            text(_HELP, "muted"),
+            self._help,
             body=panel(body),
             buttons=(self.undo, None, self.dismiss, self.send),
         )
@@ -110,6 +116,7 @@ class DuplicatesDialog(JobDialog):
 
     def open(self) -> None:
         self._show((Keepers([]), "", [], None))
+        self._compared = False
         self.run("Comparing photos", lambda progress: (_find(progress), "", [], None), self._show)
         super().open()
 
@@ -118,6 +125,9 @@ class DuplicatesDialog(JobDialog):
         count = len(keepers.doomed)
         self.send.setText(f"Send {count:,} to the trash…" if count else "Send to the trash…")
         self.send.setEnabled(bool(count) and not self.busy)
+        self._help.setVisible(bool(keepers.groups))
+        self._none.setVisible(self._compared and not keepers.groups)
+        self.grid.setVisible(self._none.isHidden())
         self._tools.setVisible(position is not None)
         self._tools.setEnabled(not self.busy)
         self.detail.setText("" if position is None else showable(self.grid.describe(position)))
@@ -144,7 +154,7 @@ class DuplicatesDialog(JobDialog):
     def _summary(self) -> str:
         keepers = self.grid.keepers
         if not keepers.groups:
-            return "There are no duplicates in the library."
+            return ""
         size = size_text(sum(keepers.copies[at].size for at in keepers.doomed))
         return f"{count_text(len(keepers.groups), 'group')}. The files to trash take {size}."
 
@@ -181,10 +191,12 @@ class DuplicatesDialog(JobDialog):
 
     def _show(self, outcome: Outcome) -> None:
         keepers, done, left, self._undoable = outcome
+        self._compared = True
         self.grid.lay_out([])
         self.grid.keepers = keepers
         self.grid.lay_out([len(group.copies) for group in keepers.groups])
         self.grid.mark(0)
+        self.refresh()
         self.grid.setFocus()
         self.left.show_left(left)
         self.left.setVisible(bool(left))

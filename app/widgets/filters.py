@@ -3,7 +3,8 @@
 from datetime import date
 from pathlib import Path
 
-from PySide6.QtCore import QDate
+from PySide6.QtCore import QDate, Qt
+from PySide6.QtGui import QTextCharFormat
 from PySide6.QtWidgets import QDateEdit, QWidget
 
 from app import pickers
@@ -37,6 +38,8 @@ class Filters(QWidget):
         field = QDateEdit(day)
         field.setDisplayFormat("yyyy-MM-dd")
         field.setCalendarPopup(True)
+        for weekend in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):  # Which would be red.
+            field.calendarWidget().setWeekdayTextFormat(weekend, QTextCharFormat())
         field.setAccessibleName(name)
         field.dateChanged.connect(self._choose_dates)
         return field

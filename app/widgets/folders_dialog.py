@@ -75,7 +75,7 @@ class FoldersDialog(QDialog):
         confirm(
             self,
             f"{verb} {path}?",
-            "Its thumbnails and vectors are erased from the library. Your files are not touched.",
+            "Its thumbnails and search data are erased. Your files are not touched.",
             verb,
             lambda: self._desk.indexer.change(lambda library: library.remove_folder(path)),
         )

@@ -77,8 +77,10 @@ class LabelEditor(QWidget):
         self.field, self.chips = LabelField(desk.labels, paste), Chips(desk, selecting=True)
         self.name = QLineEdit(maxLength=MAX_LABEL_LENGTH)
         self.name.setAccessibleName("Name")
-        self.read_name = switch("Read it too", self._use_name)
-        self.read_name.setToolTip("Switch this off for a name that is only a code.")
+        self.read_name = switch("Use it too", self._use_name)
+        self.read_name.setToolTip(
+            "Use the name beside the synonyms. Switch it off for a mere code."
+        )
         self.synonyms = QPlainTextEdit(tabChangesFocus=True, undoRedoEnabled=False)
         self.synonyms.setObjectName("field")
         self.synonyms.setAccessibleName("Synonyms or descriptions")

@@ -83,7 +83,7 @@ class OrganizeMenu(QMenu):
         if self._desk.overview.status.folders:
             self._open(self._duplicates)
         else:
-            log.warning("Duplicates are found in the library. Add your photo folders to it first.")
+            log.warning("To find duplicates, first add your photo folders to the library.")
 
     def _export(self, kind: str, scopes: Sequence[Scope]) -> None:
         scope, suffix = scopes[0], kind.lower()

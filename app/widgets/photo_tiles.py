@@ -37,7 +37,7 @@ class PhotoTiles(TileView):
             self._pictures.thumbnails.get(photo.id, b""),
             self.caption(position),
         )
-        key, name = (id(self._pictures), photo.id), words or Path(photo.name).name
+        key, name = (id(self._pictures), photo.id), words or Path(photo.name).stem
         return Tile(key, thumbnail, name, figure, "", position == self.position)
 
     def describe(self, position: int) -> str:

@@ -46,6 +46,7 @@ class PlanDialog(JobDialog):
         self._plan: Plan | None = None  # The one on screen, while it can still be confirmed.
         self._undoable: int | None = None
         self._request = 0
+        self._undone = ""  # Said with the preview that follows an undo.
         self.scope, self.mode = Choices("Photos"), Choices("Originals")
         self.scope.addItems([scope.title for scope in scopes])
         self.mode.offer({"Copy": "Copy, and keep the originals", "Move": "Move"}, "Copy")
@@ -140,6 +141,7 @@ class PlanDialog(JobDialog):
             self._plan = plan
             self._show_steps(plan, plan.left)
             first = "Nothing has changed yet." if plan.units else "There is nothing to do."
+            first, self._undone = self._undone or first, ""
             self.say(" ".join([first, *(f"{note}." for note in plan.notes)]))
 
     def _show_steps(self, plan: Plan, left: Sequence[Left], report: Report | None = None) -> None:
@@ -164,9 +166,11 @@ class PlanDialog(JobDialog):
 
     def _show_report(self, plan: Plan, report: Report) -> None:
         self._plan, self._undoable = None, report.operation
-        self._show_steps(plan, report.left + plan.left, report)
+        self._show_steps(plan, left := report.left + plan.left, report)
+        rest = f" {count_text(len(left), 'file')} left alone." * bool(left)
         self.say(
-            f"{'Stopped. ' * report.cancelled}{plan.outcome(report)}.", alert=bool(report.left)
+            f"{'Stopped. ' * report.cancelled}{plan.outcome(report)}.{rest}",
+            alert=bool(report.left),
         )
 
     def _undo(self) -> None:
@@ -178,7 +182,8 @@ class PlanDialog(JobDialog):
         self.dismiss.setFocus()
 
     def _show_undone(self, report: Report) -> None:
-        if not report.left and not report.cancelled:
-            self._undoable = None
         self.table.show_left(report.left)
         self.say(undo_text(report), alert=bool(report.left))
+        if not report.left and not report.cancelled:
+            self._undoable, self._undone = None, undo_text(report)
+            self._outdate()

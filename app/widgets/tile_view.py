@@ -50,6 +50,9 @@ class TileView(QTableView):
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        bar = self.verticalScrollBar()  # It keeps its room, or the columns would jump.
+        bar.setEnabled(False)
+        bar.rangeChanged.connect(lambda _, most: bar.setEnabled(most > 0))
         self._fetch = QTimer(self, singleShot=True, interval=0)
         self._fetch.timeout.connect(lambda: self.fetch(self.visible_positions()))
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from app.state.session import Session
@@ -41,7 +42,10 @@ class UnreadableList(QFrame):
             self.lines.clear()
         if new := files[len(self._listed) :]:
             lines = (f"{Path(*Path(name).parts[-2:])}: {reason}." for name, reason in new)
+            place = self.lines.verticalScrollBar().value()
             self.lines.appendPlainText(showable("\n".join(lines)))
+            self.lines.moveCursor(QTextCursor.MoveOperation.Start)
+            self.lines.verticalScrollBar().setValue(place)
         self._listed = files
         self._title.setText(f"{count_text(len(files), 'file')} could not be read")
         shown = min(len(files), _MOST_LINES_SHOWN)
