@@ -34,7 +34,9 @@ def opener(title: str, icon: str = "") -> QPushButton:
     """A button with an empty menu."""
     control = button(title, lambda: None, icon)
     control.setProperty("opens", True)
-    control.setMenu(QMenu(control))
+    control.setMenu(menu := QMenu(control))
+    # The menu takes the pointer, and Qt never tells the button that it left.
+    menu.aboutToHide.connect(lambda: control.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
     return control
 
 

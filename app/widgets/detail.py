@@ -56,7 +56,7 @@ class Detail(QFrame):
         self._desk = desk
         self.preview, self.bars = Preview(), Bars()
         self.title, self.caption = OneLine("heading"), text(role="muted", wrap=True)
-        self.verdict = text("None of these labels fits.", "warning")
+        self.verdict = text(role="warning")
         self.correct = correct_button(desk)
         heading = row(self.title, self.correct)
         heading.setStretch(0, 1)
@@ -106,11 +106,20 @@ class Detail(QFrame):
             self._scored = scored
             self.bars.scores.replace(ranking.scorer, vector)
         self.caption.setText(self._explanation())
-        scores = self.bars.scores
-        self.verdict.setVisible(bool(scores.scorer) and not scores.scores.match)
-        self.correct.setVisible(bool(scores.scorer))
+        self.verdict.setText(verdict := self._verdict())
+        self.verdict.setVisible(bool(verdict))
+        self.correct.setVisible(bool(self.bars.scores.scorer))
         if photo and self.preview.picture.isNull():  # An offline photo has only its thumbnail.
             self.preview.show_picture(self._desk.pictures.thumbnails.get(photo.id, b""))
+
+    def _verdict(self) -> str:
+        scores, session = self.bars.scores, self._desk.session
+        if not scores.scorer or scores.scores.match:
+            return ""
+        refused = map(session.photo_of, scores.scorer.definition.none_of_these.examples)
+        if any(photo is session.selected for photo in refused):
+            return "You marked this as none of these."
+        return "None of these labels fits."
 
     def _explanation(self) -> str:
         scores, models = self.bars.scores, self._desk.models

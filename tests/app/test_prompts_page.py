@@ -228,7 +228,8 @@ def test_the_classify_page_says_none_of_these_and_takes_corrections(user):
     user.type("cat, dog,")
     user.drop(files(ROCKET, CAT))
     user.wait(lambda: user.groups == {"cat": ["chelsea.png"], "None of these": ["rocket.jpg"]})
-    assert user.page.detail.verdict.isVisible()
+    verdict = user.page.detail.verdict
+    assert (verdict.isVisible(), verdict.text()) == (True, "None of these labels fits.")
     assert len(user.bars) == 2
     QTest.keyClick(user.page.strictness.slider, Key.Key_Home)
     user.wait(lambda: "None of these" not in user.groups)
@@ -240,6 +241,9 @@ def test_the_classify_page_says_none_of_these_and_takes_corrections(user):
     user.press(Key.Key_Backspace)  # Which reopens the label, and must not lose its example.
     user.press(Key.Key_Return)
     assert len(user.desk.document.definition.labels[1].examples) == 1
+
+    user.desk.teacher.answer([user.session.selected], None)
+    user.wait(lambda: verdict.text() == "You marked this as none of these.")
 
 
 def test_the_classifier_is_remembered_and_a_damaged_one_is_set_aside(tiny_user, open_window, home):
