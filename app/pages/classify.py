@@ -34,6 +34,7 @@ class ClassifyPage(QWidget):
         self._clear = button("Clear", session.clear, "broom")
         self._clear.setToolTip("Take all images off this page. Your files are not touched.")
         self._clear_labels = button("Clear labels", desk.labels.clear, role="quiet")
+        self._clear_labels.setFixedHeight(34)  # Level with the first row of chips.
 
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=10)
         self.splitter.addWidget(self.grid)

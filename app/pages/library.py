@@ -219,7 +219,7 @@ class LibraryPage(QWidget):
             return None
         unfinished = f" Still to be indexed: {status.pending:,}." if status.pending else ""
         cause = (
-            "Nothing here looks like that."
+            "Nothing here clearly shows that."
             if len(answer.results.ids)
             else "No photo passes the filters."
         )

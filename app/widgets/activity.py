@@ -44,7 +44,7 @@ class Activity(QWidget):
         elif working or (unfinished and session.stopped):
             words = f"{'Scoring' if working else 'Stopped at'} {done:,} of {words}"
         elif total > 1 and session.ranking.unmatched:
-            words += f" · {session.ranking.unmatched:,} with no label"
+            words += f" · {session.ranking.unmatched:,} unmatched"
         if session.passed_over:
             others = f"{count_text(session.passed_over, 'other file')} passed over"
             words = f"{words} · {others}" if words else others

@@ -18,6 +18,8 @@ from PySide6.QtWidgets import (
 from app import theme
 from app.widgets.plain_text import showable
 
+_WIDEST_LIST = 480
+
 
 def button(title: str, action: Callable[[], object], icon: str = "", role: str = "") -> QPushButton:
     control = QPushButton(f" {title}" if icon and title else title)
@@ -101,7 +103,7 @@ def confirm(
     box = QMessageBox(parent, text=showable(question), textFormat=Qt.TextFormat.PlainText)
     box.setObjectName("question")
     box.setWindowTitle(verb)
-    box.setInformativeText(detail)
+    box.setInformativeText(showable(detail))
     box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: action())
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -132,6 +134,10 @@ class Choices(QComboBox):
             self.clear()
             self.addItems([showable(title) for title in titles.values()])
         self.setCurrentIndex(list(titles).index(chosen))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 16, _WIDEST_LIST))
+        super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # Scrolling past a setting must not change it.

@@ -93,7 +93,7 @@ class DuplicatesDialog(JobDialog):
         self.left.setFixedHeight(130)
         self._help = text(_HELP, "muted")
         self._none = EmptyState("check-circle-outline")
-        self._none.say("No duplicates", "Every photo in the library is there once.")
+        self._none.say("No duplicates", "No photo was found twice.")
         self.only = button("Keep only this one", lambda: self._change(self.grid.keepers.keep_only))
         self.all = button("Keep the whole group", lambda: self._change(self.grid.keepers.keep_all))
         self.undo = button("Undo", self._undo, "undo")

@@ -74,8 +74,8 @@ class FoldersDialog(QDialog):
     def _erase(self, path: str, verb: str) -> None:
         confirm(
             self,
-            f"{verb} {path}?",
-            "Its thumbnails and search data are erased. Your files are not touched.",
+            f"{verb} “{Path(path).name or path}” from the library?",
+            f"{path}\n\nIts thumbnails and search data are erased. Your files are not touched.",
             verb,
             lambda: self._desk.indexer.change(lambda library: library.remove_folder(path)),
         )

@@ -88,8 +88,8 @@ class ReviewPanel(QWidget):
         self._question.setVisible(bool(photo))
         self.done.setVisible(not photo)
         self.done.setText(
-            "Nothing is left to review. Images that came with a label are kept for measuring, "
-            "so add some that have none."
+            "Nothing is left to review.\n"
+            "Images that came with a label are kept for measuring, so add some that have none."
             if self._desk.session.ranking.scorer
             else "Add some labels, and the least certain images are shown here first."
         )
