@@ -1,5 +1,6 @@
 """Gathers the licences of everything that went into the self-contained app."""
 
+import json
 import re
 import subprocess
 import sys
@@ -31,6 +32,8 @@ def gather(sources: Iterable[str]) -> str:
     sections = [(f"Python {sys.version.split()[0]}", _read(python / "LICENSE.txt"))]
     for package in sorted(packages, key=lambda package: package.name.lower()):
         sections += of_package(package)
+        if crates := _crates_in(package):
+            sections.append((f"Rust crates inside {package.name}", "\n".join(crates)))
     sections += _of_system(files)
     sections += [(file.stem, _read(file)) for file in sorted((HERE / "licences").iterdir())]
 
@@ -51,6 +54,18 @@ def of_package(package: Distribution) -> list[Section]:
     if name := _WITHOUT_TEXT.get(package.name.lower().replace("-", "_")):
         return [(title, f"See {name}, at the end of this file.")]
     raise SystemExit(f"{title} has no licence file. Add it to packaging/notices.py.")
+
+
+def _crates_in(package: Distribution) -> list[str]:
+    """A wheel's licence file leaves out what was compiled in, which its bill of materials lists."""
+    bills = [file for file in package.files or () if file.match("sboms/*.cyclonedx.json")]
+    parts = [part for bill in bills for part in json.loads(bill.read_text())["components"]]
+    return [
+        f"{part['name']} {part['version']}, by {part.get('author') or 'its contributors'}: "
+        + ", ".join(licence["expression"] for licence in part["licenses"])
+        for part in parts
+        if part["bom-ref"].startswith("registry+")
+    ]
 
 
 def _of_system(files: set[Path]) -> Iterator[Section]:

@@ -72,3 +72,4 @@ def test_the_notices_cover_the_libraries():
     notices = next(Path(FOLDER).parent.rglob("NOTICES.txt")).read_text("utf-8")
     for title in ("torch", "numpy", "pi_heif", "rawpy", "imagecodecs", "shiboken6", "LGPL-3"):
         assert f"=\n{title}" in notices
+    assert "\npyo3 " in notices.split("Rust crates inside tokenizers")[1]
