@@ -58,10 +58,8 @@ def main():
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME")
-    limits, failed = (
-        {limit.run.__name__: limit for limit in limit_cases.QUICK + limit_cases.SLOW},
-        False,
-    )
+    limits = {limit.run.__name__: limit for limit in limit_cases.QUICK + limit_cases.SLOW}
+    failed = False
     names = parser.parse_args().names or limits
     with tempfile.TemporaryDirectory() as model:
         write_clip(model)

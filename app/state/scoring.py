@@ -45,7 +45,7 @@ def encode(
 def _encode(todo: list[Photo], many: bool, model: Model, board: Scoreboard) -> Steps[Batch]:
     size = model.info.interactive_batch_size
     stream = model.stream_images(
-        (photo.source for photo in todo),  # Not a list, whose length would decide for `in_bulk`.
+        [photo.source for photo in todo],
         thumbnails=True,
         use_library=True,
         batch_size=size,

@@ -31,10 +31,12 @@ _TAGGING = (
 
 
 def undo_text(report: Report) -> str:
-    words = f"Undone for {count_text(len(report.done), 'file')}."
-    if report.left:
-        words += f" {count_text(len(report.left), 'file')} left alone."
+    words = f"Undone for {count_text(len(report.done), 'file')}.{_left_text(report.left)}"
     return words + " Undo again for the rest." * report.cancelled
+
+
+def _left_text(left: Sequence[Left]) -> str:
+    return f" {count_text(len(left), 'file')} left alone." if left else ""
 
 
 class PlanDialog(JobDialog):
@@ -167,9 +169,8 @@ class PlanDialog(JobDialog):
     def _show_report(self, plan: Plan, report: Report) -> None:
         self._plan, self._undoable = None, report.operation
         self._show_steps(plan, left := report.left + plan.left, report)
-        rest = f" {count_text(len(left), 'file')} left alone." * bool(left)
         self.say(
-            f"{'Stopped. ' * report.cancelled}{plan.outcome(report)}.{rest}",
+            f"{'Stopped. ' * report.cancelled}{plan.outcome(report)}.{_left_text(left)}",
             alert=bool(report.left),
         )
 

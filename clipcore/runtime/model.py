@@ -68,17 +68,19 @@ class Model(ABC):
         thumbnails: bool = False,
         use_library: bool = False,
         batch_size: int | None = None,
-        in_bulk: bool = False,
+        in_bulk: bool | None = None,
     ) -> Generator[list[Encoded | Unreadable], None, None]:
         """Yield one result for each image, in order, a batch at a time.
 
         While a slow file is decoded the batches are empty, which lets a caller do other work.
         With `use_library`, a photo that the default library has indexed is not encoded again.
-        `in_bulk` says that these are part of a large set, for which `auto` is fast.
+        `auto` is fast `in_bulk`, which by default goes by the number of these images.
         """
         info = self.info
         images = several(images)
-        fast = info.is_fast_for(LARGE_BATCH if in_bulk else length_hint(images))
+        if in_bulk is None:
+            in_bulk = length_hint(images) >= LARGE_BATCH
+        fast = info.is_fast_for(LARGE_BATCH if in_bulk else 1)
         recipe = Recipe(info.preprocessing, fast, thumbnails)
         with (
             StoredPhotos(self.vector_kind, use_library and info.precision != "float32") as stored,
